@@ -1,9 +1,7 @@
 """mem0's side of the speed benchmark. It runs in an environment of its own: peer.py FOLDER fill|measure|one STORED"""
 
-import json
 import os
 import sys
-import time
 
 folder, step, stored = sys.argv[1], sys.argv[2], int(sys.argv[3])
 os.environ |= {
@@ -37,30 +35,27 @@ memory = Memory.from_config(
 )
 
 
-def add(number):
-    memory.add(texts.text(number), user_id="team", infer=False)
+def add(*numbers):
+    for number in numbers:
+        memory.add(texts.text(number), user_id="team", infer=False)
 
 
 def search(text):
-    return memory.search(text, filters={"user_id": "team"}, top_k=5)
+    assert memory.search(text, filters={"user_id": "team"}, top_k=5)["results"]
 
 
 if step == "fill":
-    for number in range(stored):
-        add(number)
+    add(*range(stored))
     print("{}")
 elif step == "one":
-    assert search(texts.text(0, again=1))["results"]
+    search(texts.text(0, again=1))
 else:
-    traces, statements = (texts.sample(stored, 40, traces=kind) for kind in (True, False))
-    figures = {
-        "known": timing.percentiles(lambda number: search(texts.text(number, again=1)), traces),
-        "recall": timing.percentiles(lambda number: search(texts.question(number)), statements),
-        "store": timing.percentiles(add, [10**7 + 10 * n + 1 for n in range(40)]),
-    }
-    began = time.perf_counter()
-    for number in range(2 * 10**7, 2 * 10**7 + 500):
-        add(number)
-    figures["import"] = {"p50": round((time.perf_counter() - began) * 2, 2)}
-    print(json.dumps(figures | {"megabytes": timing.megabytes()}))
+    timing.take_turns(
+        {
+            "known": lambda number: search(texts.text(number, again=1)),
+            "recall": lambda number: search(texts.question(number)),
+            "store": add,
+            "import": lambda numbers: add(*numbers),
+        }
+    )
 memory.vector_store.client.close()

@@ -3,35 +3,41 @@
 import argparse
 import json
 import os
+import shlex
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 
 import texts
 import timing
 
 HERE = Path(__file__).parent
-PEER = [
-    "uv",
-    "run",
-    "--quiet",
-    "--no-project",
-    "--compile-bytecode",
-    "--with",
-    "mem0ai>=2.2,<3",
-    "--with",
-    "fastembed",
-    "python",
-]
+PEER = shlex.split("uv run --quiet --no-project --compile-bytecode --with 'mem0ai>=2.2,<3' --with fastembed python")
 SEENIT = [sys.executable, "-m", "seenit"]
+ROUNDS = 8
+IMPORTED = 400
+WORKS = ("known", "similar", "recall", "store", "import")
 
 
-def figures(*command):
-    return json.loads(
-        subprocess.run(list(map(str, command)), check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()[-1]
-    )
+@dataclass
+class Store:
+    name: str
+    size: int
+    command: Callable[[str], list]
+    """The command for a step."""
+    times: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
+    notes: dict[str, float] = field(default_factory=dict)
+
+    def run(self, step):
+        done = subprocess.run(list(map(str, self.command(step))), check=True, stdout=subprocess.PIPE, text=True)
+        return json.loads(done.stdout.splitlines()[-1])
 
 
 def whole_process(*command):
@@ -43,27 +49,59 @@ def whole_process(*command):
     return time.perf_counter() - began, timing.megabytes(usage)
 
 
-def ours(folder, size, database):
-    step = [sys.executable, HERE / "stores.py", folder]
-    figures(*step, "fill", size, database)
-    return figures(*step, "measure", size, database) | {"found of exact": figures(*step, "exact", size, database)}
+def items(work, store, turn, fresh):
+    """The record numbers for one turn. The first only warms up."""
+    first = fresh + 2_000 * turn
+    if work == "store":
+        return list(range(first + 1, first + 500, 10))
+    if work == "import":
+        return [list(range(first + 500, first + 520)), list(range(first + 1_000, first + 1_000 + IMPORTED))]
+    count = 6 if store.name == "mem0" else 16 if work == "similar" else 31
+    return texts.sample(store.size, count * ROUNDS, traces=work != "recall")[turn::ROUNDS]
 
 
-def beside_the_peer(folder, size, measured, peer_python):
-    peer = [*([peer_python] if peer_python else PEER), HERE / "peer.py", folder / f"mem0-{size}"]
-    if not (filled := folder / f"mem0-{size}.filled").exists():
-        figures(*peer, "fill", size)
-        filled.touch()
-    theirs = figures(*peer, "measure", size)
+def measure(stores):
+    """The stores take turns, so that a slow spell of the machine falls on all of them. Writes come last."""
+    fresh = 10**7 + int(time.time()) % 10**6 * 20_000
+    processes = [
+        subprocess.Popen(
+            list(map(str, store.command("measure"))), stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+        )
+        for store in stores
+    ]
+    for work, turn, (store, process) in product(WORKS, range(ROUNDS), zip(stores, processes, strict=True)):
+        if (store.name, work) != ("mem0", "similar"):
+            print(json.dumps([work, items(work, store, turn, fresh)]), file=process.stdin, flush=True)
+            times = json.loads(process.stdout.readline())
+            store.times[work] += [times[0] / IMPORTED] if work == "import" else times
+            time.sleep(0.2)  # Until its threads have stopped spinning.
+    for store, process in zip(stores, processes, strict=True):
+        store.notes["peak MB"] = int(process.communicate()[0])
+
+
+def whole_processes(folder, ours, peer):
     (folder / "known.log").write_text(texts.text(0, again=1))
-    diagnose = [*SEENIT, "diagnose", folder / "known.log", "--database", folder / f"seenit-{size}.db"]
-    measured = measured | {"process": timing.percentiles(lambda _: whole_process(*diagnose), range(8))}
-    theirs["process"] = timing.percentiles(lambda _: whole_process(*peer, "one", size), range(4))
-    print(f"\n{size:,} stored, ms{'Seenit':>28}{'mem0':>36}")
-    for work in ("known", "recall", "store", "import", "process"):
-        ratio = theirs[work]["p50"] / measured[work]["p50"]
-        print(f"{work:10}{measured[work]!s:>36}{theirs[work]!s:>36}{ratio:8.1f} times the speed")
-    print(f"{'peak MB':10}{measured['megabytes']:>36}{theirs['megabytes']:>36}")
+    diagnose = [*SEENIT, "diagnose", folder / "known.log", "--database", folder / f"seenit-{ours.size}.db"]
+    for turn, (store, command) in product(range(ROUNDS + 1), [(ours, diagnose), (peer, peer.command("one"))]):
+        seconds, _ = whole_process(*command)
+        store.times["process"] += [seconds * 1000] if turn else []
+
+
+def report(stores):
+    def ratios(slower, quicker):
+        return ", ".join(
+            f"{work} {statistics.median(times) / statistics.median(quicker.times[work]):.2f}"
+            for work, times in slower.times.items()
+            if work in quicker.times
+        )
+
+    for store in stores:
+        print(f"\n{store.name}, {store.size:,} stored: {store.notes}")
+        for work, times in store.times.items():
+            print("  {:10}p50 {:9.2f} ms   p95 {:9.2f} ms".format(work, *timing.percentiles(times)))
+        base = stores[0] if store.name == "mem0" else next(other for other in stores if other.name == store.name)
+        if base is not store:
+            print(f"  times that of {base.name} with {base.size:,}: {ratios(store, base)}")
 
 
 def logs(folder):
@@ -90,22 +128,33 @@ def main():
     parser.add_argument("--postgres", nargs="*", default=[], metavar="URL", help="an empty database for each size")
     parser.add_argument("--folder", type=Path, help="keep the filled stores here, and use them again")
     parser.add_argument("--peer-python", help="an interpreter that has mem0ai and fastembed; default: uv makes one")
-    parser.add_argument("--skip", nargs="*", default=[], choices=["sqlite", "peer", "logs"])
+    parser.add_argument("--skip", nargs="*", default=[], choices=["peer", "logs"])
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = args.folder or Path(scratch)
         folder.mkdir(exist_ok=True)
-        stores = (
-            [] if "sqlite" in args.skip else [("SQLite", size, folder / f"seenit-{size}.db") for size in args.sizes]
-        )
-        for name, size, database in [
-            *stores,
-            *(("PostgreSQL", *pair) for pair in zip(args.sizes, args.postgres, strict=False)),
-        ]:
-            measured = ours(folder, size, database)
-            print(f"{name}, {size:,} stored: {json.dumps(measured)}")
-            if (name, size) == ("SQLite", args.sizes[0]) and "peer" not in args.skip:
-                beside_the_peer(folder, size, measured, args.peer_python)
+
+        def ours(name, size, database):
+            return Store(name, size, lambda step: [sys.executable, HERE / "stores.py", folder, step, size, database])
+
+        stores = [ours("SQLite", size, folder / f"seenit-{size}.db") for size in args.sizes]
+        stores += [ours("PostgreSQL", *pair) for pair in zip(args.sizes, args.postgres, strict=False)]
+        for store in stores:
+            store.run("fill")
+            store.notes |= store.run("exact")
+        if "peer" not in args.skip:
+            size, python = args.sizes[0], [args.peer_python] if args.peer_python else PEER
+            stores.append(
+                peer := Store(
+                    "mem0", size, lambda step: [*python, HERE / "peer.py", folder / f"mem0-{size}", step, size]
+                )
+            )
+            if not (filled := folder / f"mem0-{size}.filled").exists():
+                peer.run("fill")
+                filled.touch()
+            whole_processes(folder, stores[0], peer)
+        measure(stores)
+        report(stores)
         if "logs" not in args.skip:
             logs(folder)
 

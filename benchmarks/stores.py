@@ -5,7 +5,7 @@ import json
 import sqlite3
 import sys
 import tempfile
-import time
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -26,21 +26,23 @@ class Remembering:
 
     def __init__(self, inner, path):
         self._inner, self.model = inner, inner.model
-        self._cache = sqlite3.connect(path, timeout=120, isolation_level=None)
+        self._lock = threading.Lock()
+        self._cache = sqlite3.connect(path, timeout=120, isolation_level=None, check_same_thread=False)
         self._cache.executescript(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF; CREATE TABLE IF NOT EXISTS vectors (text "
             "PRIMARY KEY, vector)"
         )
 
     def embed(self, wanted):
-        return list(map(self._one, wanted))
-
-    def _one(self, text):
-        if row := self._cache.execute("SELECT vector FROM vectors WHERE text = ?", [text]).fetchone():
-            return np.frombuffer(row[0], dtype=np.float32)
-        [vector] = self._inner.embed([text])
-        self._cache.execute("INSERT OR IGNORE INTO vectors VALUES (?, ?)", [text, vector.tobytes()])
-        return vector
+        with self._lock:
+            rows = (self._cache.execute("SELECT * FROM vectors WHERE text = ?", [text]).fetchone() for text in wanted)
+            known = {text: np.frombuffer(data, dtype=np.float32) for text, data in filter(None, rows)}
+            missing = [text for text in wanted if text not in known]
+            known |= zip(missing, self._inner.embed(missing), strict=True)
+            self._cache.executemany(
+                "INSERT OR IGNORE INTO vectors VALUES (?, ?)", [(text, known[text].tobytes()) for text in missing]
+            )
+        return [known[text] for text in wanted]
 
 
 def import_records(seen, numbers):
@@ -69,23 +71,19 @@ def fill(seen, stored):
     return {}
 
 
-def measure(seen, stored):
+def measure(seen):
     def expect(verdict, text):
         assert seen.recognize(text).verdict == verdict, text
 
-    traces, statements = (texts.sample(stored, 200, traces=kind) for kind in (True, False))
-    figures = {
-        "known": timing.percentiles(lambda number: expect("known", texts.text(number, again=1)), traces),
-        "similar": timing.percentiles(lambda number: expect("similar", texts.lookalike(number)), traces[:60]),
-        "recall": timing.percentiles(lambda number: seen.recall(texts.question(number))[0], statements),
-    }
-    fresh = 10 * (10**6 + int(time.time()) % 10**6 * 1_000)
-    figures["store"] = timing.percentiles(
-        lambda number: seen.remember(texts.text(number)), range(fresh + 1, fresh + 1_000, 10)
+    timing.take_turns(
+        {
+            "known": lambda number: expect("known", texts.text(number, again=1)),
+            "similar": lambda number: expect("similar", texts.lookalike(number)),
+            "recall": lambda number: seen.recall(texts.question(number))[0],
+            "store": lambda number: seen.remember(texts.text(number)),
+            "import": lambda numbers: import_records(seen, numbers),
+        }
     )
-    began = time.perf_counter()
-    import_records(seen, range(fresh + 1_000, fresh + 1_500))
-    return figures | {"import": {"p50": round((time.perf_counter() - began) * 2, 2)}, "megabytes": timing.megabytes()}
 
 
 def exact(seen, stored):
@@ -93,7 +91,7 @@ def exact(seen, stored):
     index, figures = seen._resources.index, {}
     labelled = sa.exists().where(memories.c.id == entries.c.memory_id, *conditions({"labels": {"service": "team7"}}))
     with seen._resources.database.read() as connection:
-        for name, where in (("all", None), ("one percent", labelled)):
+        for name, where in (("found of exact", None), ("with a 1% filter", labelled)):
             rows = connection.execute(
                 sa.select(entries.c.id, entries.c.text).where(
                     entries.c.corpus == "knowledge", sa.true() if where is None else where
@@ -119,6 +117,9 @@ def exact(seen, stored):
 if __name__ == "__main__":
     folder, step, stored, database = sys.argv[1:]
     with Seenit(database) as seen:
-        if step != "measure":
-            seen._resources.index.embedder = Remembering(seen._resources.index.embedder, Path(folder) / "vectors.db")
-        print(json.dumps({"fill": fill, "measure": measure, "exact": exact}[step](seen, int(stored))))
+        if step == "measure":
+            measure(seen)
+        else:
+            vectors = seen._resources.index.vectors
+            vectors.embedder = Remembering(vectors.embedder, Path(folder) / "vectors.db")
+            print(json.dumps({"fill": fill, "exact": exact}[step](seen, int(stored))))

@@ -13,7 +13,9 @@ from tests.helpers import refused, stored_bytes
 
 def test_the_migrations_make_the_tables_that_the_code_uses(seen):
     def is_declared(name, kind, parents):
-        return not (name or "").startswith(("entry_words", "words", "seenit_version", "vectors_hnsw"))
+        return not (name or "").startswith(
+            ("failures_words", "knowledge_words", "words", "seenit_version", "vectors_hnsw")
+        )
 
     with seen._resources.database.read() as connection:
         context = MigrationContext.configure(connection, opts={"include_name": is_declared, "compare_type": False})

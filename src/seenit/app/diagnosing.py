@@ -26,10 +26,17 @@ def diagnose_all(resources: Resources, sightings: Iterable[Sighting], place: Pla
     return by_problem(_diagnose(resources, sighting, place) for sighting in sightings)
 
 
-def learn(
+def learn(resources: Resources, sighting: Sighting, fix: dict[str, Any] | None, place: Place) -> int:
+    with resources.index.change() as change:
+        known_id = Recognizer(resources).decide_by_words(change.connection, sighting).problem_id
+        return learn_as(resources, change, sighting, known_id, fix, place, resources.clock())
+
+
+def learn_as(
     resources: Resources,
     change: Change,
     sighting: Sighting,
+    known_id: int | None,
     fix: dict[str, Any] | None,
     place: Place,
     at: datetime,
@@ -37,7 +44,6 @@ def learn(
 ) -> int:
     """An undated error counts as an occurrence only the first time, since it is usually one just diagnosed."""
     connection = change.connection
-    known_id = Recognizer(resources).decide_by_words(connection, sighting).problem_id
     problem_id = known_id or create_problem(connection, sighting, at)
     marks = [mark for mark in sighting.marks if mark[0] or not known_id]
     file_under(connection, problem_id, replace(sighting, marks=marks), place, at, resources.settings)

@@ -55,7 +55,7 @@ def search(
     is_problem = entries.c.problem_id.is_not(None)
     where = is_problem if only == "problem" else is_allowed if wanted or only else sa.or_(is_problem, is_allowed)
     floor = (resources.settings.similarity_threshold if min_similarity is None else min_similarity) or None
-    [vector] = resources.index.embed([relevance.query_text(query)])
+    vector = resources.index.embed(relevance.query_text(query))
     with resources.database.read() as connection:
         found = resources.index.search(
             connection, Corpus.KNOWLEDGE, relevance.query_terms(query), vector, where=where, limit=max(25, 3 * limit)

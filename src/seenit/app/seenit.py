@@ -201,9 +201,7 @@ class Seenit:
         draft = (
             None if fix is None else draft_fix(fix, cause, link, place, user=user or self.settings.user, agent=agent)
         )
-        with self._resources.index.change() as change:
-            problem_id = diagnosing.learn(self._resources, change, sighting, draft, place, self._resources.clock())
-        return self.problems.get(problem_id)
+        return self.problems.get(diagnosing.learn(self._resources, sighting, draft, place))
 
     def fix(
         self,
@@ -280,7 +278,7 @@ class Seenit:
             investigation_id,
             supersedes=supersedes,
         )
-        with self._resources.index.change() as change:
+        with self._resources.index.change(embed_meanwhile=writing.texts_to_embed(content)) as change:
             memory = writing.save(change, draft, self._resources.clock(), renew=renew)
         assert memory
         return memory

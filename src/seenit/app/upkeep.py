@@ -20,7 +20,7 @@ from seenit.memories import writing
 from seenit.problems import occurrences
 from seenit.resources import SCRUB_JOB, Resources
 from seenit.search.backfill import backfill, count_missing
-from seenit.search.index import EMBED_JOB
+from seenit.search.vectors import EMBED_JOB
 from seenit.store.jobs import Job
 from seenit.store.tables import alerts, events, logins, memories
 from seenit.users.pattern_memory import HABITS_JOB, Patterns
@@ -108,7 +108,7 @@ class Upkeep:
         """A process that died between a write and its embedding asked for no job."""
         if count_missing(self._resources.database, self._resources.index):
             with self._resources.database.write() as connection:
-                self._resources.jobs.request(connection, EMBED_JOB)
+                self._resources.index.vectors.queue(connection)
         return timedelta(days=1)
 
     def _scrub(self, job: Job, deadline: float) -> None:

@@ -6,14 +6,19 @@ import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from seenit.embedding.base import AlreadyReportedError
 from seenit.errors import UnavailableError
+from seenit.threads import in_background
 
 if TYPE_CHECKING:
     from seenit.embedding.base import Vector
+
+_THREADS = min(os.cpu_count() or 1, 4)
+_MANY = 16
 
 
 class LocalEmbedder:
@@ -26,12 +31,28 @@ class LocalEmbedder:
     def __init__(self, cache_dir: Path) -> None:
         self._folder = cache_dir / self.model
         self._failed_download = cache_dir / f"{self.model}.unavailable"
-        self._loaded: tuple[Any, Any] | None = None
+        self._loaded: dict[int, tuple[Any, Any]] = {}
         self._lock = threading.Lock()
 
     def embed(self, texts: Sequence[str]) -> "list[Vector]":
+        """The cores share the work on each of a few texts. With many, each core takes its own, which is quicker."""
+        if len(texts) < _MANY:
+            return self._run(*self._model(_THREADS), texts)
+        run = partial(self._run, *self._model(threads=1))
+        shares = [in_background(partial(run, texts[core::_THREADS])) for core in range(_THREADS)]
+        vectors = [share.result() for share in shares]
+        return [vectors[at % _THREADS][at // _THREADS] for at in range(len(texts))]
+
+    def try_again(self) -> None:
+        self._failed_download.unlink(missing_ok=True)
+
+    def _model(self, threads: int) -> tuple[Any, Any]:
         with self._lock:
-            tokenizer, session = self._loaded = self._loaded or self._load()
+            if threads not in self._loaded:
+                self._loaded[threads] = self._load(threads)
+            return self._loaded[threads]
+
+    def _run(self, tokenizer: Any, session: Any, texts: Sequence[str]) -> "list[Vector]":
         import numpy as np
 
         vectors = []
@@ -43,10 +64,7 @@ class LocalEmbedder:
             vectors.append(mean / np.linalg.norm(mean))
         return vectors
 
-    def try_again(self) -> None:
-        self._failed_download.unlink(missing_ok=True)
-
-    def _load(self) -> tuple[Any, Any]:
+    def _load(self, threads: int) -> tuple[Any, Any]:
         tokenizer_file, model_file = (self._folder / name for name in self._FILES)
         if not (tokenizer_file.exists() and model_file.exists()):
             self._download()
@@ -56,7 +74,9 @@ class LocalEmbedder:
 
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 3
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        options.intra_op_num_threads = threads
+        # Its threads spin while they wait, which pays within a run and wastes a core between runs.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
         try:
             tokenizer = tokenizers.Tokenizer.from_file(str(tokenizer_file))
             tokenizer.padding, tokenizer.truncation = None, tokenizers.Truncation(self._MOST_TOKENS)

@@ -53,7 +53,8 @@ def entries_of(content: str, keywords: list[str]) -> list[Entry]:
     for number, section in enumerate(sections_of(content)):
         text = _MARKUP.sub(" ", section if number else body)
         words = [title, title, *keywords, *meanings(text[:_LONG]), section if number else body]
-        embedded = as_words(f"{title} {text[:_LONG]}") or content[:_LONG]
+        lead = "" if text.lstrip().startswith(title) else title
+        embedded = as_words(f"{lead} {text[:_LONG]}") or content[:_LONG]
         entries.append(Entry(Corpus.KNOWLEDGE, embedded, terms_of(" ".join(words)), number))
     return entries
 

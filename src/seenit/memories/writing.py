@@ -25,6 +25,8 @@ LONGEST_CONTENT = 200_000
 _MOST_PROVENANCE = 100
 _BY_HASH = sa.select(memories).where(*(memories.c[name] == sa.bindparam(name) for name in ("hash", "owner", "kind")))
 _INSERT = memories.insert().returning(memories)
+_ADD_PROVENANCE, _ADD_TAGS = provenance.insert(), tags.insert()
+_TOMBSTONE = sa.select(tombstones).where(tombstones.c.id == sa.bindparam("id"))
 
 
 def _in_utc(moment: datetime) -> datetime:
@@ -53,13 +55,17 @@ def content_hash(content: str) -> str:
     return hashlib.sha256(content.strip().lower().encode()).hexdigest()
 
 
+def texts_to_embed(content: str) -> list[str]:
+    return [entry.text for entry in entries_of(checks.required_text("content", content, LONGEST_CONTENT), [])]
+
+
 def save(change: Change, draft: Draft, now: datetime, *, renew: bool = True) -> Memory | None:
     """None if the draft was derived from something that has been deleted. Without `renew`, a repeat conflicts."""
     connection = change.connection
     content = checks.required_text("content", draft.content, LONGEST_CONTENT)
     fields = checks.validated(Fields, "memory", draft.fields)
     key = {"hash": content_hash(content), "owner": draft.owner or "", "kind": draft.kind or ""}
-    if draft.is_derived and connection.scalar(sa.select(tombstones).where(tombstones.c.id == _tombstone(**key))):
+    if draft.is_derived and connection.scalar(_TOMBSTONE, {"id": _tombstone(**key)}):
         return None
     namespace = "/" + checks.required_text("namespace", draft.namespace, 1_000).strip("/")
     source = {name: checks.name(name, getattr(draft, name)) for name in ("author", "agent_id", "investigation_id")}
@@ -82,7 +88,7 @@ def save(change: Change, draft: Draft, now: datetime, *, renew: bool = True) -> 
             "updated_at": now,
         }
         memory = memory_from(connection.execute(_INSERT, row | key | source | fields.model_dump()).one())
-        connection.execute(provenance.insert(), {"memory_id": memory.id, **asdict(learned)})
+        connection.execute(_ADD_PROVENANCE, {"memory_id": memory.id, **asdict(learned)})
         _add_tags(change, memory, [learned])
         _add_entries(change, memory)
     if draft.supersedes:
@@ -162,7 +168,7 @@ def _add_entries(change: Change, memory: Memory) -> None:
 
 def _add_tags(change: Change, memory: Memory, history: Sequence[Provenance]) -> None:
     if rows := [{"tag": one, "memory_id": memory.id} for one in set(tags_of(memory, history))]:
-        change.connection.execute(tags.insert(), rows)
+        change.connection.execute(_ADD_TAGS, rows)
 
 
 def _living_twin(change: Change, key: dict[str, str], now: datetime) -> Memory | None:
@@ -185,7 +191,7 @@ def _renewed(change: Change, memory: Memory, fields: Fields, learned: Provenance
             .limit(1)
         )
         connection.execute(provenance.delete().where(provenance.c.id == second.scalar_subquery()))
-    connection.execute(provenance.insert(), {"memory_id": memory.id, **asdict(learned)})
+    connection.execute(_ADD_PROVENANCE, {"memory_id": memory.id, **asdict(learned)})
     values = {
         "expires_at": memory.expires_at and fields.expires_at and max(memory.expires_at, fields.expires_at),
         "confidence": max(memory.confidence, fields.confidence)

@@ -108,7 +108,7 @@ def rebuild_signatures(resources: Resources, *, everything: bool = False) -> Non
         with resources.database.read() as connection:
             if not connection.execute(stale.limit(1)).first():
                 return
-        with resources.index.change(embed_now=False) as change:
+        with resources.index.change_and_queue() as change:
             rows = change.connection.execute(stale.limit(_REBUILD_BATCH)).all()
             for row in rows:
                 signature = stored_failure(row.text)[1]

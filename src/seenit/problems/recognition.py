@@ -70,7 +70,7 @@ class Recognizer:
             decision = self.decide_by_words(connection, sighting)
             if decision.problem_id or not self._index.embedder or not self._index.size(connection, Corpus.FAILURES):
                 return decision
-        [vector] = self._index.embed([failure_entry(sighting.failure, sighting.signature).text])
+        vector = self._index.embed(failure_entry(sighting.failure, sighting.signature).text)
         if vector is None:
             return decision
         with self._database.read() as connection:

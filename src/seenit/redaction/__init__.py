@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import lru_cache
 from typing import Any
 
 from seenit.redaction.rules import PERSONAL, SECRET_NAME, SECRETS, Rule
@@ -14,6 +15,8 @@ PLACEHOLDER = re.compile(r"\[REDACTED:([a-z_]+)\]")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _NAME = re.compile(rf"{SECRET_NAME}|authorization|bearer|cookie", re.IGNORECASE)
 _LOW_RISK = {"email", "phone"}
+_RULES = (*SECRETS, *PERSONAL)
+_HINTS = tuple({hint for rule in _RULES for hint in rule.hints})
 
 
 class Risk(StrEnum):
@@ -42,7 +45,7 @@ def redact(text: str, *, keep_contacts: bool = False) -> Redaction:
     `keep_contacts` leaves emails and phone numbers, for text that was written on purpose.
     """
     text = _UNSTORABLE.sub("\ufffd", text)
-    rules = [rule for rule in (*SECRETS, *PERSONAL) if not (keep_contacts and rule.kind in _LOW_RISK)]
+    rules = _rules_for(tuple(filter(text.lower().__contains__, _HINTS)), keep_contacts)
     pieces: list[str] = []
     kinds: list[str] = []
     position = 0
@@ -80,12 +83,19 @@ def data_without_secrets(value: Any, key: str = "") -> Any:
     return without_secrets(value) if isinstance(value, str) else value
 
 
-def _spans(text: str, rules: Iterable[Rule]) -> Iterator[tuple[int, int, int, str]]:
+@lru_cache(maxsize=1_024)
+def _rules_for(hints: tuple[str, ...], keep_contacts: bool) -> Sequence[Rule]:
+    """The rules that could match a text which holds these hints."""
+    return [
+        rule
+        for rule in _RULES
+        if (not rule.hints or {*hints} & {*rule.hints}) and not (keep_contacts and rule.kind in _LOW_RISK)
+    ]
+
+
+def _spans(text: str, rules: Sequence[Rule]) -> Iterator[tuple[int, int, int, str]]:
     """Every rule reads the original, so that one removal cannot hide the next secret from its rule."""
-    lowered = text.lower()
     for order, rule in enumerate(rules):
-        if rule.hints and not any(hint in lowered for hint in rule.hints):
-            continue
         for match in rule.pattern.finditer(text):
             start, end = match.span(match.lastindex or 0)
             # A bracket that closes around the assignment is not part of the secret.

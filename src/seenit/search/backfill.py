@@ -58,7 +58,9 @@ def backfill(database: Database, index: Index) -> Iterator[int]:
             rows = connection.execute(missing.order_by(entries.c.id).limit(_BATCH)).all()
         if not rows:
             return
-        if not index.add_vectors({row.id: Entry(Corpus(row.corpus), row.text, ()) for row in rows}):
+        embedded = index.vectors.embed([row.text for row in rows])
+        if not embedded:
             raise UnavailableError("The embedder does not answer. What was embedded so far is kept.")
+        index.vectors.store({row.id: Entry(Corpus(row.corpus), row.text, ()) for row in rows}, embedded)
         after = rows[-1].id
         yield len(rows)

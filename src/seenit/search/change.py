@@ -8,13 +8,17 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from seenit.store.database import Database
 from seenit.store.tables import entries, terms
 
 # Counted beside the terms.
 ALL_ENTRIES, ALL_TERMS = "#entries", "#terms"
 _MOST_TERMS = 1_500
 _ADD = entries.insert().returning(entries.c.id)
+# In plain SQL, which both databases share: building an upsert takes SQLAlchemy longer than running it.
+_COUNT = sa.text(
+    "INSERT INTO terms (corpus, term, entries) VALUES (:corpus, :term, :entries) "
+    "ON CONFLICT (corpus, term) DO UPDATE SET entries = terms.entries + excluded.entries"
+)
 _DROP_UNUSED = terms.delete().where(
     terms.c.corpus == sa.bindparam("c"), terms.c.term == sa.bindparam("t"), terms.c.entries <= 0
 )
@@ -37,10 +41,9 @@ class Entry:
 
 
 class Change:
-    def __init__(self, database: Database, connection: sa.Connection) -> None:
+    def __init__(self, connection: sa.Connection) -> None:
         self.connection = connection
         self.added: dict[int, Entry] = {}
-        self._database = database
         self._counts: Counter[tuple[str, str]] = Counter()
 
     def add(self, new: Sequence[Entry], **owner: Any) -> None:
@@ -66,11 +69,7 @@ class Change:
     def count_terms(self) -> None:
         changed = [{"corpus": corpus, "term": term, "entries": n} for (corpus, term), n in self._counts.items() if n]
         if changed:
-            insert = self._database.insert(terms)
-            added_up = {"entries": terms.c.entries + insert.excluded.entries}
-            self.connection.execute(
-                insert.on_conflict_do_update(index_elements=["corpus", "term"], set_=added_up), changed
-            )
+            self.connection.execute(_COUNT, changed)
         if fallen := [{"c": corpus, "t": term} for (corpus, term), n in self._counts.items() if n < 0]:
             self.connection.execute(_DROP_UNUSED, fallen)
 

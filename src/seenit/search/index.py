@@ -1,32 +1,31 @@
 """The search index, and the scores of what it finds. The scores are the same on either database."""
 
-import logging
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
 
-from seenit.embedding.base import AlreadyReportedError, Embedder
-from seenit.errors import UnavailableError
+from seenit.embedding.base import Embedder
 from seenit.search.backend import Backend, Filter
-from seenit.search.change import ALL_ENTRIES, ALL_TERMS, Change, Corpus, Entry
+from seenit.search.change import ALL_ENTRIES, ALL_TERMS, Change, Corpus
 from seenit.search.postgres import PostgresBackend
 from seenit.search.sqlite import SqliteBackend
+from seenit.search.vectors import Embedded, Vectors
 from seenit.store.database import Database
 from seenit.store.jobs import Jobs
-from seenit.store.tables import entries, terms, vectors
+from seenit.store.tables import entries, terms
 
 if TYPE_CHECKING:
     from seenit.embedding.base import Vector
 
-log = logging.getLogger(__name__)
 
 LOCK = "index"
 """Every transaction that changes the index names this lock, since they all update the same term counts."""
-EMBED_JOB = "embed"
 # BM25's saturation and length normalisation.
 _K, _B = 1.2, 0.6
 _MOST_QUERY_TERMS = 200
@@ -49,62 +48,65 @@ class Candidate:
 class Index:
     def __init__(self, database: Database, embedder: Embedder | None, jobs: Jobs) -> None:
         self._database = database
-        self._jobs = jobs
-        self.embedder = embedder
         self._backend: Backend = SqliteBackend() if database.is_sqlite else PostgresBackend(database)
-        self._has_warned = False
-        self._last_embedded: dict[str, Vector] = {}
+        self.vectors = Vectors(database, self._backend, embedder, jobs)
 
-    def embed(self, texts: Sequence[str]) -> "list[Vector | None]":
-        """None in place of each vector if there is no embedder or it fails. Call it outside any transaction."""
-        known = {text: vector for text in texts if (vector := self._last_embedded.get(text)) is not None}
-        missing = [text for text in dict.fromkeys(texts) if text not in known]
-        if self.embedder and missing:
-            try:
-                known |= zip(missing, self.embedder.embed(missing), strict=True)
-                self._last_embedded = known
-            except UnavailableError as error:
-                if not self._has_warned and not isinstance(error, AlreadyReportedError):
-                    log.warning("%s Search is full-text only until that works.", error)
-                self._has_warned = True
-        return [known.get(text) for text in texts]
+    @property
+    def embedder(self) -> Embedder | None:
+        return self.vectors.embedder
+
+    def embed(self, text: str) -> "Vector | None":
+        """None if there is no embedder or it fails. Call it outside any transaction."""
+        return (self.vectors.embed([text]) or {}).get(text)
 
     @contextmanager
-    def change(self, *, embed_now: bool = True) -> Iterator[Change]:
-        """A transaction that may change the index. What it adds is embedded after the commit, or else queued."""
+    def change(self, *, embed_meanwhile: Sequence[str] = ()) -> Iterator[Change]:
+        """A transaction that may change the index. What it adds has its vectors, or a job for them, on return."""
+        early = self.vectors.start(embed_meanwhile)
+        try:
+            with self._transaction() as change:
+                yield change
+        finally:
+            # Even on an error: a thread that is inside the model when Python exits can abort the process.
+            embedded = early.result()
+        self.vectors.add(change.added, embedded)
+
+    @contextmanager
+    def change_and_queue(self) -> Iterator[Change]:
+        """A transaction that leaves the embedding to a job."""
+        with self._transaction() as change:
+            yield change
+            if change.added:
+                self.vectors.queue(change.connection)
+
+    @contextmanager
+    def changes(self) -> Iterator[Callable[[], AbstractContextManager[Change]]]:
+        """Opens one transaction after another. Each one's entries are embedded while the next one runs."""
+        behind: deque[tuple[Change, Future[Embedded]]] = deque()
+
+        def catch_up(but_for: int) -> None:
+            while len(behind) > but_for:
+                change, embedding = behind.popleft()
+                self.vectors.add(change.added, embedding.result())
+
+        @contextmanager
+        def next_change() -> Iterator[Change]:
+            with self._transaction() as change:
+                yield change
+            behind.append((change, self.vectors.start([entry.text for entry in change.added.values()])))
+            catch_up(but_for=1)
+
+        try:
+            yield next_change
+        finally:
+            catch_up(but_for=0)
+
+    @contextmanager
+    def _transaction(self) -> Iterator[Change]:
         with self._database.write(LOCK) as connection:
-            change = Change(self._database, connection)
+            change = Change(connection)
             yield change
             change.count_terms()
-            if change.added and self.embedder and not embed_now:
-                self._jobs.request(connection, EMBED_JOB)
-        if change.added and self.embedder and embed_now and not self.add_vectors(change.added):
-            with self._database.write() as connection:
-                self._jobs.request(connection, EMBED_JOB)
-
-    def add_vectors(self, stored: Mapping[int, Entry]) -> bool:
-        """Embed these entries, by id. False if the embedder failed."""
-        embedded = [vector for vector in self.embed([entry.text for entry in stored.values()]) if vector is not None]
-        if not self.embedder or len(embedded) < len(stored):
-            return False
-        model = self.embedder.model
-        for corpus in {entry.corpus for entry in stored.values()}:
-            self._backend.prepare(corpus.value, model, len(embedded[0]))
-        with self._database.write() as connection:
-            remaining = set(connection.scalars(_STILL_THERE, {"ids": list(stored)}))
-            rows = [
-                {
-                    "entry_id": entry_id,
-                    "corpus": entry.corpus.value,
-                    "model": model,
-                    "embedding": self._backend.stored_form(vector),
-                }
-                for (entry_id, entry), vector in zip(stored.items(), embedded, strict=True)
-                if entry_id in remaining
-            ]
-            if rows:
-                connection.execute(self._database.insert(vectors).on_conflict_do_nothing(), rows)
-        return True
 
     def frequencies(self, connection: sa.Connection, corpus: Corpus, wanted: Iterable[str]) -> dict[str, int]:
         """How many entries hold each term."""
@@ -154,11 +156,6 @@ class Index:
 
 _FREQUENCIES = sa.select(terms.c.term, terms.c.entries).where(
     terms.c.corpus == sa.bindparam("corpus"), terms.c.term.in_(sa.bindparam("wanted", expanding=True))
-)
-_STILL_THERE = (
-    sa.select(entries.c.id)
-    .where(entries.c.id.in_(sa.bindparam("ids", expanding=True)))
-    .with_for_update(read=True, key_share=True)
 )
 _ENTRIES_BY_ID = (
     sa.select(*entries.c["id", "problem_id", "memory_id", "section", "terms"])

@@ -47,7 +47,9 @@ class PostgresBackend:
         weight = reduce(add, (sa.case((holds(term), weights[term]), else_=0.0) for term in rarest))
         shortness = 1 / sa.func.ln(sa.func.length(_words) + 50.0)
         query = sa.select(entries.c.id).where(
-            holds(*weights), entries.c.corpus == corpus, sa.true() if where is None else where
+            holds(*weights),
+            entries.c.corpus == sa.literal(corpus, literal_execute=True),
+            sa.true() if where is None else where,
         )
         return list(connection.scalars(query.order_by((weight * shortness).desc(), entries.c.id).limit(limit)))
 

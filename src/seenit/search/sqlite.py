@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING
 import sqlalchemy as sa
 
 from seenit.search.backend import Filter
+from seenit.search.change import Corpus
 from seenit.store.tables import entries
 
 if TYPE_CHECKING:
     from seenit.embedding.base import Vector
     from seenit.search.matrix import Matrix
 
-_entry_words = sa.table("entry_words", sa.column("rowid"), sa.column("rank"), sa.column("entry_words"))
+_WORDS = {corpus.value: sa.table(f"{corpus}_words", sa.column("rowid"), sa.column("terms")) for corpus in Corpus}
 
 
 class SqliteBackend:
@@ -25,15 +26,19 @@ class SqliteBackend:
         self, connection: sa.Connection, corpus: str, weights: Mapping[str, float], where: Filter, limit: int
     ) -> list[int]:
         query = " OR ".join(f'"{term}"' for term in weights)
-        matching = sa.select(_entry_words.c.rowid).where(_entry_words.c.entry_words.match(query))
-        ranked = matching.order_by(sa.func.bm25(_entry_words.c.entry_words))
+        words = _WORDS[corpus]
+        ranked = (
+            sa.select(words.c.rowid)
+            .where(words.c.terms.match(query))
+            .order_by(sa.func.bm25(sa.literal_column(words.name)))
+        )
         # Filtering the best few is much cheaper than filtering every match, and nearly always enough.
         best = connection.scalars(ranked.limit(limit * 2)).all()
         allowed = sa.select(entries.c.id).where(entries.c.corpus == corpus, sa.true() if where is None else where)
         passing = set(connection.scalars(allowed.where(entries.c.id.in_(best))))
         if len(passing) >= limit or len(best) < limit * 2:
             return [entry for entry in best if entry in passing][:limit]
-        passes = allowed.where(entries.c.id == _entry_words.c.rowid).exists()
+        passes = allowed.where(entries.c.id == words.c.rowid).exists()
         return list(connection.scalars(ranked.where(passes).limit(limit)))
 
     def nearest(

@@ -17,8 +17,8 @@ from seenit.errors import InputError, NotFoundError, SeenitError
 from seenit.sources.cleaning import clean_call, clean_observations, clean_text
 from seenit.sources.model import Call, Evidence, Specialist, Status, Tool
 from seenit.sources.phrases import counted
-from seenit.sources.threads import in_background
 from seenit.sources.toolkit import Findings
+from seenit.threads import in_background
 
 _log = logging.getLogger(__name__)
 _ARGUMENTS = ConfigDict(extra="forbid", coerce_numbers_to_str=True)

@@ -93,7 +93,8 @@ class Database:
         if not self.is_sqlite:
             return True
         with self.write() as connection:
-            connection.exec_driver_sql("INSERT INTO entry_words (entry_words) VALUES ('optimize')")
+            for table in ("failures_words", "knowledge_words"):
+                connection.exec_driver_sql(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
         with self.read() as connection:
             connection.exec_driver_sql("VACUUM")
             connection.exec_driver_sql("PRAGMA busy_timeout = 3000")

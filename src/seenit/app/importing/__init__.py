@@ -20,7 +20,7 @@ from seenit.errors import InputError, UnavailableError
 from seenit.failures.reading import Sighting, read_failures
 from seenit.files import read_text
 from seenit.memories import writing
-from seenit.memories.filters import tag, tagged
+from seenit.memories.filters import tag
 from seenit.memories.model import Draft, MemoryFields
 from seenit.problems import corrections
 from seenit.problems.fixes import draft_fix
@@ -29,10 +29,11 @@ from seenit.problems.recognition import Recognizer
 from seenit.resources import Resources
 from seenit.search.backfill import backfill
 from seenit.search.change import Change
-from seenit.store.tables import fixes, memories
+from seenit.store.tables import fixes, memories, tags
 
 _DOCUMENTS, _TABLES, _JSON = (".md", ".markdown", ".mdx"), (".csv", ".tsv"), (".json", ".jsonl")
 _BATCH = 50
+_FROM_ORIGIN = sa.select(*memories.c["id", "hash", "superseded_at"]).join(tags).where(tags.c.tag == sa.bindparam("tag"))
 
 
 class _DryRunError(Exception):
@@ -63,13 +64,14 @@ def import_paths(
             tally.skipped.append(Skipped(str(path), str(error)))
     for path in exports:
         _restore(resources, path, tally, dry_run, progress)
-    for start in range(0, len(notes), _BATCH):
-        with suppress(_DryRunError), resources.index.change() as change:
-            for note in notes[start : start + _BATCH]:
-                _store(resources, change, note, tally)
-            if dry_run:
-                raise _DryRunError
-        progress(min(start + _BATCH, len(notes)), len(notes))
+    with resources.index.changes() as next_change:
+        for start in range(0, len(notes), _BATCH):
+            with suppress(_DryRunError), next_change() as change:
+                for note in notes[start : start + _BATCH]:
+                    _store(resources, change, note, tally)
+                if dry_run:
+                    raise _DryRunError
+            progress(min(start + _BATCH, len(notes)), len(notes))
     return tally
 
 
@@ -104,7 +106,7 @@ def _read(path: Path, columns: Mapping[str, str], day_first: bool | None, resour
 
 def _restore(resources: Resources, path: Path, tally: Imported, dry_run: bool, progress: Progress) -> None:
     try:
-        with path.open("rb") as file, resources.index.change(embed_now=False) as change:
+        with path.open("rb") as file, resources.index.change_and_queue() as change:
             archive.restore(change, archive.lines_of(file), tally)
             if dry_run:
                 raise _DryRunError
@@ -155,7 +157,7 @@ def _store_problem(resources: Resources, change: Change, note: Note, sighting: S
         return False
     at = note.created_at or note.resolved_at or resources.clock()
     dated = replace(sighting, marks=[(at.isoformat() if note.created_at else None, crc32(note.origin.encode()))])
-    diagnosing.learn(resources, change, dated, fix, place, at, fixed_at=note.resolved_at)
+    diagnosing.learn_as(resources, change, dated, known, fix, place, at, fixed_at=note.resolved_at)
     return True
 
 
@@ -163,9 +165,7 @@ def _store_memory(resources: Resources, change: Change, note: Note) -> bool:
     """A changed document supersedes its earlier self."""
     origin = checks.required_text("origin", note.origin[:2_000], 2_000)
     content = checks.required_text("text", note.content, writing.LONGEST_CONTENT)
-    earlier = change.connection.execute(
-        sa.select(*memories.c["id", "hash", "superseded_at"]).where(tagged(tag("origin", origin)))
-    ).all()
+    earlier = change.connection.execute(_FROM_ORIGIN, {"tag": tag("origin", origin)}).all()
     current = {row.id for row in earlier if not row.superseded_at}
     if any(row.hash == writing.content_hash(content) and (row.id in current or not current) for row in earlier):
         return False

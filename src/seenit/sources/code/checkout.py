@@ -9,7 +9,7 @@ from pathlib import Path
 from seenit.errors import NotFoundError, UnavailableError
 from seenit.sources.code.repository import FILE_MODES, LARGEST_FILE, Commit
 from seenit.sources.phrases import counted, one_line
-from seenit.sources.threads import Once
+from seenit.threads import Once
 
 # A repository's own configuration must not get to run a program, nor a path to act as a pattern.
 _GIT = (

@@ -11,8 +11,8 @@ from seenit.redaction import redact
 from seenit.sources.code.repository import Commit, Repository, best_matches, release_names
 from seenit.sources.model import Call, Observation, Scope
 from seenit.sources.phrases import one_line, some_of
-from seenit.sources.threads import Once
 from seenit.sources.toolkit import Findings, Limit, Minutes, Text, by_name, chosen, start_of
+from seenit.threads import Once
 
 _MOST_LINES = 200
 _MOST_FRAMES = 3

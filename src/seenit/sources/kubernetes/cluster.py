@@ -12,8 +12,8 @@ from seenit.errors import InputError, SettingsError, UnavailableError
 from seenit.settings import Settings
 from seenit.sources.api import RefusedError, complaint
 from seenit.sources.kubernetes.objects import Object, name_of
-from seenit.sources.threads import Once
 from seenit.sources.toolkit import chosen
+from seenit.threads import Once
 
 if TYPE_CHECKING:
     import httpx2

@@ -14,7 +14,7 @@ from seenit.failures.unwrap.line import Level
 from seenit.settings import Settings
 from seenit.sources.logs.records import Batch, Query, as_records, read_line
 from seenit.sources.phrases import counted, some_of
-from seenit.sources.threads import Once
+from seenit.threads import Once
 
 _MOST_FILES = 30
 _MOST_BYTES = 4_000_000

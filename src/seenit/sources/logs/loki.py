@@ -11,8 +11,8 @@ from seenit.sources.api import Api, bearer
 from seenit.sources.logs.records import Batch, Query, as_records, read_line
 from seenit.sources.phrases import counted
 from seenit.sources.quoting import literal_pattern, quoted
-from seenit.sources.threads import Once
 from seenit.sources.toolkit import chosen
+from seenit.threads import Once
 
 _PAGE = 1_000
 _MOST_PAGES = 5

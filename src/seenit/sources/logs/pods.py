@@ -12,7 +12,7 @@ from seenit.sources.kubernetes.objects import Object, belongs, condition, field,
 from seenit.sources.kubernetes.pods import statuses_of
 from seenit.sources.logs.records import Batch, Query, as_records, read_line
 from seenit.sources.phrases import counted
-from seenit.sources.threads import Once, in_background
+from seenit.threads import Once, in_background
 
 _MOST_LOGS = 24
 _LAST_WORDS = 3

@@ -16,7 +16,6 @@ from seenit.sources.logs.groups import Grouper, describe_groups
 from seenit.sources.logs.records import Batch, LogSource, Query, Record, shape_of
 from seenit.sources.model import Call, Observation, Scope
 from seenit.sources.phrases import counted, one_line
-from seenit.sources.threads import in_background
 from seenit.sources.toolkit import (
     Findings,
     Limit,
@@ -28,6 +27,7 @@ from seenit.sources.toolkit import (
     start_of,
     worst_first,
 )
+from seenit.threads import in_background
 
 LevelName = Annotated[
     Literal["info", "warning", "error"],

@@ -8,8 +8,8 @@ from seenit.sources.metrics.baseline import compare, is_about
 from seenit.sources.metrics.prometheus import Prometheus
 from seenit.sources.metrics.queries import Area, Metric, filled, metrics_with
 from seenit.sources.model import Call, Observation, Scope
-from seenit.sources.threads import Once, in_background
 from seenit.sources.toolkit import Findings, Minutes, Text, baseline_start, by_name, chosen, start_of, worst_first
+from seenit.threads import Once, in_background
 
 
 class MetricsSpecialist:

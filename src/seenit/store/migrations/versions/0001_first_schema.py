@@ -19,19 +19,21 @@ class HalfVector(sa.types.UserDefinedType[Any]):
 ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 EMBEDDING = sa.LargeBinary().with_variant(HalfVector(), "postgresql")
 
-SQLITE_FULL_TEXT = [
-    "CREATE VIRTUAL TABLE entry_words USING fts5(terms, content=entries, content_rowid=id, tokenize=ascii)",
-    """CREATE TRIGGER entry_added AFTER INSERT ON entries BEGIN
-        INSERT INTO entry_words (rowid, terms) VALUES (new.id, new.terms);
-    END""",
-    """CREATE TRIGGER entry_removed AFTER DELETE ON entries BEGIN
-        INSERT INTO entry_words (entry_words, rowid, terms) VALUES ('delete', old.id, old.terms);
-    END""",
-]
+POSTGRES_WORDS = """ALTER TABLE entries ADD COLUMN words tsvector
+    GENERATED ALWAYS AS (array_to_tsvector(string_to_array(terms, ' '))) STORED"""
+# Each corpus has its own index, so that a term which is rare in one is never looked up among the other's rows.
 POSTGRES_FULL_TEXT = [
-    """ALTER TABLE entries ADD COLUMN words tsvector
-        GENERATED ALWAYS AS (array_to_tsvector(string_to_array(terms, ' '))) STORED""",
-    "CREATE INDEX entry_words ON entries USING gin (words) WITH (gin_pending_list_limit = 256)",
+    """CREATE INDEX {corpus}_words ON entries USING gin (words) WITH (gin_pending_list_limit = 256)
+        WHERE corpus = '{corpus}'"""
+]
+SQLITE_FULL_TEXT = [
+    "CREATE VIRTUAL TABLE {corpus}_words USING fts5(terms, content='', tokenize=ascii)",
+    """CREATE TRIGGER {corpus}_added AFTER INSERT ON entries WHEN new.corpus = '{corpus}' BEGIN
+        INSERT INTO {corpus}_words (rowid, terms) VALUES (new.id, new.terms);
+    END""",
+    """CREATE TRIGGER {corpus}_removed AFTER DELETE ON entries WHEN old.corpus = '{corpus}' BEGIN
+        INSERT INTO {corpus}_words ({corpus}_words, rowid, terms) VALUES ('delete', old.id, old.terms);
+    END""",
 ]
 
 
@@ -40,8 +42,11 @@ def upgrade() -> None:
     if not is_sqlite:
         op.execute("CREATE EXTENSION IF NOT EXISTS vector")
     create_tables()
-    for statement in SQLITE_FULL_TEXT if is_sqlite else POSTGRES_FULL_TEXT:
-        op.execute(statement)
+    if not is_sqlite:
+        op.execute(POSTGRES_WORDS)
+    for corpus in ("failures", "knowledge"):
+        for statement in SQLITE_FULL_TEXT if is_sqlite else POSTGRES_FULL_TEXT:
+            op.execute(statement.format(corpus=corpus))
 
 
 def create_tables() -> None:

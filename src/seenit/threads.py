@@ -1,4 +1,4 @@
-"""Concurrency that a hung source cannot turn into a process that will not exit."""
+"""Concurrency that a hung call cannot turn into a process that will not exit."""
 
 import threading
 from collections.abc import Callable, Hashable
@@ -11,7 +11,7 @@ T = TypeVar("T")
 def in_background(work: Callable[[], T]) -> Future[T]:
     """On a daemon thread, since Python waits at exit for the threads of an executor."""
     future: Future[T] = Future()
-    threading.Thread(target=_settle, args=(future, work), name="seenit-source", daemon=True).start()
+    threading.Thread(target=_settle, args=(future, work), daemon=True).start()
     return future
 
 

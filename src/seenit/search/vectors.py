@@ -1,0 +1,92 @@
+"""Embed entries beside the transactions that add them, and store their vectors afterwards."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Future
+from typing import TYPE_CHECKING, TypeAlias
+
+import sqlalchemy as sa
+
+from seenit.embedding.base import AlreadyReportedError, Embedder
+from seenit.errors import UnavailableError
+from seenit.search.backend import Backend
+from seenit.search.change import Entry
+from seenit.store.database import Database
+from seenit.store.jobs import Jobs
+from seenit.threads import in_background
+
+if TYPE_CHECKING:
+    from seenit.embedding.base import Vector
+
+log = logging.getLogger(__name__)
+
+EMBED_JOB = "embed"
+Embedded: TypeAlias = "Mapping[str, Vector] | None"
+"""Each text's vector. None if there is no embedder, or it failed."""
+
+# An entry that was removed meanwhile is passed over.
+_ADD = (
+    "INSERT INTO vectors (entry_id, corpus, model, embedding) "
+    "SELECT id, corpus, :model, :embedding FROM entries WHERE id = :id {lock} ON CONFLICT DO NOTHING"
+)
+
+
+class Vectors:
+    def __init__(self, database: Database, backend: Backend, embedder: Embedder | None, jobs: Jobs) -> None:
+        self.embedder = embedder
+        self._database = database
+        self._backend = backend
+        self._jobs = jobs
+        self._add = sa.text(_ADD.format(lock="" if database.is_sqlite else "FOR KEY SHARE"))
+        self._has_warned = False
+        # A new failure is embedded to look for leads, and then stored.
+        self._last_embedded: dict[str, Vector] = {}
+
+    def embed(self, texts: Sequence[str]) -> Embedded:
+        """Never wait for it inside a transaction."""
+        if not self.embedder:
+            return None
+        known = {text: vector for text in texts if (vector := self._last_embedded.get(text)) is not None}
+        if missing := [text for text in dict.fromkeys(texts) if text not in known]:
+            try:
+                known |= zip(missing, self.embedder.embed(missing), strict=True)
+            except UnavailableError as error:
+                if not self._has_warned and not isinstance(error, AlreadyReportedError):
+                    log.warning("%s Search is full-text only until that works.", error)
+                self._has_warned = True
+                return None
+            self._last_embedded = known
+        return known
+
+    def start(self, texts: Sequence[str]) -> Future[Embedded]:
+        if self.embedder and texts:
+            return in_background(lambda: self.embed(texts))
+        nothing: Future[Embedded] = Future()
+        nothing.set_result({})
+        return nothing
+
+    def add(self, added: Mapping[int, Entry], early: Embedded) -> None:
+        """Give committed entries their vectors, embedding what `early` lacks. If that fails, queue it."""
+        if not added or not self.embedder:
+            return
+        rest = None if early is None else self.embed([one.text for one in added.values() if one.text not in early])
+        if early is not None and rest is not None:
+            self.store(added, {**early, **rest})
+        else:
+            with self._database.write() as connection:
+                self.queue(connection)
+
+    def store(self, added: Mapping[int, Entry], embedded: "Mapping[str, Vector]") -> None:
+        assert self.embedder
+        model, rows = self.embedder.model, []
+        for entry_id, entry in added.items():
+            vector = embedded[entry.text]
+            self._backend.prepare(entry.corpus.value, model, len(vector))
+            rows.append({"id": entry_id, "model": model, "embedding": self._backend.stored_form(vector)})
+        with self._database.write() as connection:
+            connection.execute(self._add, rows)
+
+    def queue(self, connection: sa.Connection) -> None:
+        """Leave whatever lacks a vector to a job."""
+        if self.embedder:
+            self._jobs.request(connection, EMBED_JOB)
