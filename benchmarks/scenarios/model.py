@@ -51,9 +51,9 @@ class Scenario:
     name: str
     question: str
     deciding: tuple[str, ...] = ()
-    """Patterns that must each match the text of one of the first five findings."""
+    """Habits that must each match the text of one of the first five findings."""
     cause: tuple[str, ...] = ()
-    """Patterns that a correct statement of the root cause all match. Both kinds ignore case."""
+    """Habits that a correct statement of the root cause all match. Both kinds ignore case."""
     troubles: dict[str, Trouble] = field(default_factory=dict)
     commits: tuple[tuple[int, str, str], ...] = ()
     """Each one's age, file and subject."""

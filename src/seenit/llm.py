@@ -11,7 +11,7 @@ from pydantic import SecretStr
 
 from seenit.errors import SettingsError, UnavailableError
 from seenit.extras import require
-from seenit.settings import Provider
+from seenit.settings import Provider, Settings
 
 if TYPE_CHECKING:
     from pydantic_ai.models import Model
@@ -41,6 +41,17 @@ def split_name(model: str) -> tuple[str | None, str]:
     """`anthropic:claude` names its provider; `llama3:8b` does not."""
     provider, _, name = model.partition(":")
     return (provider, name) if provider in get_args(Provider) and name else (None, model)
+
+
+def configured_model(settings: Settings) -> ModelChoice | None:
+    named, name = split_name(settings.model or "")
+    provider = settings.provider or named
+    return ModelChoice(provider, name) if provider and name else None
+
+
+def extraction_endpoint(settings: Settings) -> ModelChoice | None:
+    url, key = settings.extraction_url, settings.extraction_api_key
+    return ModelChoice("openai", settings.extraction_model, url, key) if url else None
 
 
 def build_model(choice: ModelChoice) -> "Model":

@@ -28,13 +28,13 @@ Provider = Literal["openai", "anthropic", "bedrock"]
 Share = Annotated[float, Field(ge=0, le=1)]
 Url = Annotated[str, Field(pattern=r"^https?://[^\s/]+\S*$"), AfterValidator(lambda url: url.rstrip("/"))]
 Template = Annotated[str, Field(pattern=r"^(/([\w.-]+|\{actor\}|\{session\}))+$")]
-Words = Annotated[
-    tuple[str, ...],
-    NoDecode,
-    BeforeValidator(
-        lambda given: [word.strip() for word in given.split(",") if word.strip()] if isinstance(given, str) else given
-    ),
-]
+
+
+def comma_separated(given: Any) -> Any:
+    return [word.strip() for word in given.split(",") if word.strip()] if isinstance(given, str) else given
+
+
+Words = Annotated[tuple[str, ...], NoDecode, BeforeValidator(comma_separated)]
 
 
 def _also(name: str, *aliases: str, **options: Any) -> Any:

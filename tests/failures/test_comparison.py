@@ -33,6 +33,8 @@ VOLATILE = {
     "ledger sync failed for request {}": st.uuids().map(str),
     "ledger sync failed after {}ms": numbers(1, 99_999),
     "ledger sync failed for {} rows": numbers(2, 99_999),
+    "ledger sync failed with an invalid argument after {} attempts": numbers(2, 99),
+    "ledger sync failed: the peer closed the stream, having sent {} rows": numbers(1_000, 1_015),
     "ledger sync failed at commit {}": hexadecimal(40),
     "ledger sync failed in pod ledger-{}": st.tuples(
         st.text(SUFFIX, min_size=9, max_size=10), st.text(SUFFIX, min_size=5, max_size=5)
@@ -48,6 +50,12 @@ DECIDING = {
     "upstream billing returned status {}": numbers(400, 599),
     "open ledger.db failed: [Errno {}]": numbers(1, 130),
     "ledger-sync exited with code {}": numbers(1, 255),
+    "post_entry() takes 2 positional arguments but {} were given": numbers(3, 12),
+    "ledger: wrong number of arguments (given {}, expected 2)": numbers(3, 12),
+    "Too few arguments to function post_entry(), {} passed": numbers(0, 9),
+    "ledger feed failed: websocket: close {} (abnormal closure)": numbers(1_000, 1_015),
+    "ledger feed failed: received {} (internal error)": numbers(1_000, 1_015),
+    "ledger feed failed: WebSocket closed: {}": numbers(4_000, 4_099),
     "No module named '{}'": NAMES,
     "missing config key {}.timeout": NAMES,
     "ORA-{}: statement on ledger failed": numbers(10_000, 29_999),

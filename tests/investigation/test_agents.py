@@ -323,3 +323,12 @@ def test_each_provider_reads_its_usual_variables_and_speaks_its_protocol(httpser
         seen.learn(TRACE, fix="unlock")
         [diagnosis] = seen.diagnose(TRACE, enrich=True).diagnoses
     assert (diagnosis.note, diagnosis.enriched) == (None, "Unlock it.")
+
+
+@pytest.mark.parametrize("provider", [None, "anthropic"])
+def test_extraction_uses_a_model_that_names_its_provider(with_script, provider):
+    script = Script(extract=[{"memories": []}])
+    seen = with_script(script, provider=provider, model="anthropic:scripted")
+    seen.investigations.close(seen.investigate(QUESTION, outside=True, agent="holmes").id, cause="A crashed close")
+    seen.run_jobs(30)
+    assert list(map(str, script.choices)) == ["anthropic:scripted"]

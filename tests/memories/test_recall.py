@@ -4,7 +4,8 @@ import zlib
 import pytest
 from werkzeug import Response
 
-from seenit import UnavailableError
+from seenit import Settings, UnavailableError
+from seenit.embedding.local import LocalEmbedder
 
 
 @pytest.fixture(params=["seen", "seen_with_vectors"])
@@ -149,3 +150,42 @@ def test_another_processes_writes_and_deletions_are_seen(open_seenit, database, 
     one.memories.delete(first.id)
     second = one.remember("The orders database is slow")
     assert [hit.id for hit in other.recall("sluggish SQL server")] == [second.id]
+
+
+def incidents(tmp_path, count):
+    rows = (f"The ledger shard {number} stalls,ledger\n" for number in range(count))
+    (tmp_path / "incidents.csv").write_text("Summary,Component/s\n" + "".join(rows))
+    return tmp_path / "incidents.csv"
+
+
+def test_many_texts_get_the_vectors_that_each_gets_alone(local_model):
+    embedder, texts = LocalEmbedder(Settings().cache_dir), [f"shard {'very ' * n}slow" for n in range(21)]
+    for text, vector in zip(texts, embedder.embed(texts), strict=True):
+        assert vector == pytest.approx(embedder.embed([text])[0], abs=1e-6)
+
+
+@pytest.mark.parametrize("fail_after", [None, 2])
+def test_an_import_has_its_vectors_or_a_job_for_them(open_seenit, database, endpoint, tmp_path, fail_after):
+    options = {"embedder": "openai", "embedding_url": endpoint.url, "embedding_model": "m-16"}
+    seen, endpoint.fail_after = open_seenit(database, **options), fail_after
+    assert (seen.import_paths(incidents(tmp_path, 160), dry_run=True).memories, endpoint.requests) == (160, [])
+    assert seen.import_paths(incidents(tmp_path, 160)).memories == 160
+    is_queued = "embed" in seen._resources.jobs.waiting()
+    assert (is_queued, open_seenit(database, **options).reindex() > 0) == (bool(fail_after), bool(fail_after))
+
+
+def test_an_interrupted_import_keeps_its_batches_with_their_vectors(open_seenit, database, endpoint, tmp_path):
+    def interrupt(done, total):
+        if done > 50:
+            raise KeyboardInterrupt
+
+    seen = open_seenit(database, embedder="openai", embedding_url=endpoint.url, embedding_model="m-16")
+    with pytest.raises(KeyboardInterrupt):
+        seen.import_paths(incidents(tmp_path, 160), progress=interrupt)
+    assert (seen.memories.list().total, seen.reindex()) == (100, 0)
+
+
+def test_a_statement_is_embedded_once_and_without_its_secret(open_seenit, database, endpoint):
+    seen = open_seenit(database, embedder="openai", embedding_url=endpoint.url, embedding_model="m-16")
+    seen.remember("The ledger logs in with password=correct-horse-9", labels={"service": "ledger"})
+    assert [request.json["input"] for request in endpoint.requests] == [["The ledger logs in with password="]]

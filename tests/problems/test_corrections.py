@@ -3,7 +3,7 @@ import sqlite3
 import pytest
 
 from seenit import ConflictError, NotFoundError
-from seenit.problems.corrections import rebuild_signatures
+from seenit.problems.rebuilding import rebuild_signatures
 from tests.helpers import SAMPLES, java, refused, stored_bytes
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from seenit.app.alerts import Notification
 from seenit.investigation.model import Alert
-from seenit.problems.corrections import rebuild_signatures
+from seenit.problems.rebuilding import rebuild_signatures
 from tests.scripted import LESSON, Script
 from tests.servers import free_port, program, running, wait_until
 from tests.users.test_profiles import PERSONAS

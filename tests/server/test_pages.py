@@ -271,3 +271,14 @@ def test_the_demo_serves_its_example_data(sqlite_file):
         finally:
             process.send_signal(signal.SIGINT)
     assert not sqlite_file.exists()
+
+
+def test_limits_and_faults_are_answered_with_a_page(serve, visit, monkeypatch):
+    visitor = visit(serve(max_body_mb=0.01, requests_per_minute=4), "operator")
+    too_large = visitor.post("/", data={"text": "x" * 20_000})
+    monkeypatch.setattr("seenit.problems.catalog.Problems.list", lambda *given, **options: 1 / 0)
+    broken = visitor.get("/problems")
+    too_many = [visitor.get("/me") for _ in range(4)][-1]
+    assert [one.status_code for one in (too_large, broken, too_many)] == [413, 500, 429]
+    assert all(one.headers["content-type"].startswith("text/html") for one in (too_large, broken, too_many))
+    assert "over the limit of 0.01 MB" in too_large.text and int(too_many.headers["Retry-After"]) > 0

@@ -12,8 +12,8 @@ from seenit.sources.model import Call, Evidence, Observation, Severity, Status
 from seenit.sources.ranking import standing_out
 
 
-def collector(seconds=10, on_evidence=None, first_id=1, **tools):
-    return Collector([SimpleNamespace(name="s", tools=tools)], seconds, on_evidence, first_id)
+def collector(seconds=10, on_evidence=None, **tools):
+    return Collector([SimpleNamespace(name="s", tools=tools)], seconds, on_evidence)
 
 
 def echo(text: str = "x", limit: int = 1):
@@ -32,17 +32,17 @@ def test_a_hung_or_failing_tool_does_not_stop_the_rest():
         "empty": lambda: echo(limit=0),
         "echo": echo,
     }
-    evidence = collector(1, told.append, 4, **tools).run([Call("s", name) for name in tools])
+    evidence = collector(1, told.append, **tools).run([Call("s", name) for name in tools])
     release.set()
     assert [(one.id, one.status) for one in evidence] == [
-        ("E4", "error"),
-        ("E5", "error"),
-        ("E6", "error"),
-        ("E7", "no_data"),
-        ("E8", "data"),
+        ("E1", "error"),
+        ("E2", "error"),
+        ("E3", "error"),
+        ("E4", "no_data"),
+        ("E5", "data"),
     ]
     assert [one.note for one in evidence[:2]] == ["No answer within 1 s.", "It is down."]
-    assert len(told) == 5 and told[-1].id == "E4"
+    assert len(told) == 5 and told[-1].id == "E1"
 
 
 def test_a_hung_tool_does_not_block_exit_and_no_client_library_is_loaded():

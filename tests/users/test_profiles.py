@@ -81,7 +81,7 @@ def test_a_mistake_is_reported_with_its_place_and_loads_nothing(open_seenit, tmp
     seen = open_seenit()
     with pytest.raises(InputError, match=message):
         seen.users.load(tmp_path / "users.yaml")
-    assert seen.users.names() == []
+    assert not any('"profiles"' in line for line in seen.export())
 
 
 def test_unquoted_times_and_a_config_block_are_fine(open_seenit, tmp_path):

@@ -11,7 +11,6 @@ from seenit.app.notifying import request_notifications
 from seenit.app.starting import Starter
 from seenit.failures.alerts import alert_failure, alert_text
 from seenit.failures.reading import Sighting
-from seenit.failures.signature import signature_of
 from seenit.investigation.model import Investigation
 from seenit.investigation.recalled import TEAM
 from seenit.investigation.scoping import SERVICE_LABELS
@@ -21,6 +20,7 @@ from seenit.resources import Resources
 from seenit.search.change import Change
 from seenit.store.jobs import Job
 from seenit.store.tables import alerts, investigations
+from seenit.store.types import Condition
 
 _ALERTING = "alerting"
 # An alert whose end is never sent must not keep its group from being investigated for ever.
@@ -39,9 +39,7 @@ def handle_alert(resources: Resources, starter: Starter, job: Job) -> None:
     service = next((labels[name][:200] for name in SERVICE_LABELS if labels.get(name)), None)
     place = Place(service, (labels.get("env") or labels.get("environment") or "")[:200] or None)
     # The mark makes a second attempt count nothing.
-    sighting = Sighting(
-        failure, signature_of(failure), marks=[(firing.started_at.isoformat(), crc32(firing.id.encode()))]
-    )
+    sighting = Sighting.of(failure, marks=[(firing.started_at.isoformat(), crc32(firing.id.encode()))])
     problem_id = diagnosing.file_sighting(resources, sighting, place)[0] if resources.settings.uses_memory else None
     question = (
         f"{failure.error_type}: {annotations.get('summary') or annotations.get('description') or failure.message}"
@@ -72,7 +70,7 @@ def handle_alert(resources: Resources, starter: Starter, job: Job) -> None:
             request_notifications(resources, change.connection, firing.id)
 
 
-def _of_its_group(firing: Firing) -> list[sa.ColumnElement[bool]]:
+def _of_its_group(firing: Firing) -> list[Condition]:
     return [
         alerts.c.correlation_key == firing.correlation_key,
         alerts.c.ended_at.is_(None),

@@ -12,10 +12,11 @@ from seenit import checks
 from seenit.failures.alerts import alert_text
 from seenit.investigation.model import Alert
 from seenit.paging import Page
-from seenit.problems.rows import Row
 from seenit.redaction import data_without_secrets, redact
 from seenit.resources import Resources
+from seenit.store.paging import page_of
 from seenit.store.tables import alerts
+from seenit.store.types import Row
 
 ALERT_JOB = "alert"
 
@@ -81,15 +82,13 @@ class Alerts:
     def list(
         self, *, firing: bool | None = None, problem_id: int | None = None, limit: int = 50, skip: int = 0
     ) -> Page[Firing]:
-        checks.page(limit, skip)
         where = [] if firing is None else [alerts.c.ended_at.is_(None) if firing else alerts.c.ended_at.is_not(None)]
         query = sa.select(alerts).where(
             *where, sa.true() if problem_id is None else alerts.c.problem_id == checks.record_id(problem_id)
         )
         with self._resources.database.read() as connection:
-            total = connection.scalar(sa.select(sa.func.count()).select_from(query.subquery())) or 0
-            rows = connection.execute(query.order_by(alerts.c.started_at.desc(), alerts.c.id).limit(limit).offset(skip))
-            return Page(tuple(map(firing_from, rows)), total)
+            page = page_of(connection, query.order_by(alerts.c.started_at.desc(), alerts.c.id), limit, skip)
+        return Page(tuple(map(firing_from, page.items)), page.total)
 
 
 def firing_from(row: Row) -> Firing:

@@ -65,17 +65,17 @@ def _diagnose(resources: Resources, sighting: Sighting, place: Place) -> Diagnos
     else:
         window = Window.ending(now, None, settings)
         problem = Problem(
-            0,
-            failure.title,
-            failure.category,
-            failure.language,
-            0,
-            now,
-            now,
-            None,
-            None,
-            (),
-            trend_of([0] * STEPS, window),
+            id=0,
+            title=failure.title,
+            category=failure.category,
+            language=failure.language,
+            count=0,
+            first_seen=now,
+            last_seen=now,
+            since_release=None,
+            came_back_at=None,
+            fixes=(),
+            trend=trend_of([0] * STEPS, window),
         )
         recognition = Recognition(Verdict.NEW, (), failure)
     redaction = already_redacted(sighting.failure.text)

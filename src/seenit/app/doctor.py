@@ -10,13 +10,13 @@ import sqlalchemy as sa
 from seenit.clock import utc_now
 from seenit.embedding import embedder_for
 from seenit.errors import SeenitError
-from seenit.llm import ModelChoice, build_model, split_name
+from seenit.llm import ModelChoice, build_model, configured_model, extraction_endpoint
 from seenit.resources import Resources
 from seenit.search.backfill import count_missing
 from seenit.settings import Settings
 from seenit.sources.registry import check_sources
 from seenit.store.tables import jobs, memories, problems
-from seenit.users.sessions import RedisSessions
+from seenit.users.session_stores import RedisSessions
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,13 +29,8 @@ class Check:
 def run_checks(settings: Settings) -> Iterator[Check]:
     probes: dict[str, Callable[[Settings], str]] = {"store": _store, "embedder": _embedder}
     probes |= {"redis": _redis} if settings.redis_url else {}
-    if settings.model and (provider := settings.provider or split_name(settings.model)[0]):
-        probes["model"] = partial(_model, ModelChoice(provider, split_name(settings.model)[1]))
-    if settings.extraction_url:
-        probes["extraction"] = partial(
-            _model,
-            ModelChoice("openai", settings.extraction_model, settings.extraction_url, settings.extraction_api_key),
-        )
+    models = {"model": configured_model(settings), "extraction": extraction_endpoint(settings)}
+    probes |= {name: partial(_model, choice) for name, choice in models.items() if choice}
     for name, probe in probes.items():
         try:
             yield Check(name, True, probe(settings))

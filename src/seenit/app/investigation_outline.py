@@ -5,9 +5,12 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from seenit.app import wording
+from seenit.app.escalation import outline_escalation
 from seenit.app.items import Item, Role
+from seenit.counting import counted
 from seenit.failures.model import Category
 from seenit.investigation.model import Finding, Investigation, InvestigationStatus, Plan
+from seenit.problems.model import UNTESTED
 from seenit.sources.model import Observation, Severity, Status
 from seenit.users.preferences import Preferences
 
@@ -30,7 +33,7 @@ def outline_investigation(investigation: Investigation, reader: Preferences, mar
         return
     if not investigation.status.is_active and investigation.status is not InvestigationStatus.DROPPED:
         yield from (_executive if reader.is_executive else _technical)(investigation, reader, mark)
-        yield from _escalation(investigation, reader)
+        yield from outline_escalation(investigation, reader)
 
 
 def outline_plan(plan: Plan) -> Iterator[Item]:
@@ -44,7 +47,8 @@ def _technical(investigation: Investigation, reader: Preferences, mark: str) -> 
     cited = {one.id: f"{one.id} {one.call.tool}" for one in investigation.evidence}
     changes, faults = _changes(investigation), _faults(investigation)
     for heading, findings in (("What changed", changes[: 4 if faults else 2]), ("What stands out", faults[:8])):
-        yield from [Item(Role.SECTION, heading)] if findings else []
+        if findings:
+            yield Item(Role.SECTION, heading)
         for finding in findings:
             role = Role.WARNING if finding.observation.severity is Severity.CRITICAL else Role.POINT
             yield Item(
@@ -61,10 +65,13 @@ def _technical(investigation: Investigation, reader: Preferences, mark: str) -> 
     yield from _background(investigation)
     if reader.get("include_troubleshooting_steps") and (steps := list(_next_steps(investigation))):
         yield Item(Role.SECTION, "Next steps")
-        yield from (Item(Role.POINT, str(number), step) for number, step in enumerate(steps, 1))
+        for number, (step, command) in enumerate(steps, 1):
+            yield Item(Role.POINT, str(number), step)
+            if command:
+                yield Item(Role.HINT, "", f"   seenit investigations {command}")
     usage = investigation.usage
     spent = ((usage.tool_calls, "check"), (usage.model_calls, "model call"), (usage.tokens, "token"))
-    used = ", ".join(wording.counted(*pair) for pair in spent)
+    used = ", ".join(counted(*pair) for pair in spent)
     yield Item(Role.SECTION, "", f"Took {usage.seconds:.1f} s: {used}.")
 
 
@@ -93,13 +100,10 @@ def _executive(investigation: Investigation, reader: Preferences, mark: str) -> 
         yield Item(Role.POINT, "", _no_fault(investigation))
     yield from _outcome(investigation, with_detail=False)
     decisions = [f"Whether to roll back: {_said(one.observation, reader)}" for one in changes[:1] if faults]
-    decisions += (
-        ["Whether to try the suggested fix"]
-        if conclusion and conclusion.fix
-        else ["Who takes this on"]
-        if faults
-        else []
-    )
+    if conclusion and conclusion.fix:
+        decisions.append("Whether to try the suggested fix")
+    elif faults:
+        decisions.append("Who takes this on")
     if decisions and not investigation.resolution:
         yield Item(Role.SECTION, "Decisions")
         yield from (Item(Role.POINT, "", decision) for decision in decisions)
@@ -109,11 +113,12 @@ def _outcome(investigation: Investigation, *, with_detail: bool) -> Iterator[Ite
     conclusion = investigation.conclusion
     if resolution := investigation.resolution:
         yield Item(Role.SECTION, f"Closed by {resolution.by or 'someone'}")
-        labelled = (
-            ("Cause", resolution.cause),
-            ("Untested suggestion" if resolution.is_by_agent else "Fix", resolution.fix),
-        )
-        yield from (Item(Role.ANSWER, label, text) for label, text in labelled if text)
+        if resolution.cause:
+            yield Item(Role.POINT if resolution.is_by_agent else Role.ANSWER, "Cause", resolution.cause)
+        if resolution.fix and resolution.is_by_agent:
+            yield Item(Role.SUGGESTION, UNTESTED, resolution.fix)
+        elif resolution.fix:
+            yield Item(Role.ANSWER, "Fix", resolution.fix)
     if not conclusion:
         if not resolution and not investigation.model and not investigation.notes:
             yield Item(Role.SECTION, "", NO_MODEL if with_detail else "The cause is not established.")
@@ -123,19 +128,16 @@ def _outcome(investigation: Investigation, *, with_detail: bool) -> Iterator[Ite
     else:
         yield Item(Role.SECTION, "Inconclusive:", conclusion.explanation)
     if with_detail:
-        yield from [Item(Role.POINT, "", conclusion.explanation)] if conclusion.root_cause else []
+        if conclusion.root_cause:
+            yield Item(Role.POINT, "", conclusion.explanation)
         for label, claims in (("Evidence", conclusion.claims), ("Ruled out", conclusion.ruled_out)):
             yield from (Item(Role.POINT, label, f"{claim.text} [{', '.join(claim.evidence)}]") for claim in claims)
-    yield from [Item(Role.ANSWER, "Untested suggestion", conclusion.fix)] if conclusion.fix else []
+    if conclusion.fix:
+        yield Item(Role.SUGGESTION, UNTESTED, conclusion.fix)
     if with_detail:
-        yield from (
-            [
-                Item(Role.NOTE, "", "This patch applies to the source that was read. It has not been applied."),
-                Item(Role.CODE, "", conclusion.patch),
-            ]
-            if conclusion.patch
-            else []
-        )
+        if conclusion.patch:
+            yield Item(Role.NOTE, "", "This patch applies to the source that was read. It has not been applied.")
+            yield Item(Role.CODE, "", conclusion.patch)
         yield from (
             Item(Role.POINT, label, text)
             for label, text in (("Prevention", conclusion.prevention), ("Test", conclusion.test))
@@ -146,11 +148,15 @@ def _outcome(investigation: Investigation, *, with_detail: bool) -> Iterator[Ite
 def _background(investigation: Investigation) -> Iterator[Item]:
     for specialist, heading in (("code", "Source"), ("runbooks", "From memory"), ("context", "From the web")):
         found = [
-            seen for one in investigation.evidence if one.call.specialist == specialist for seen in one.observations
+            observed
+            for one in investigation.evidence
+            if one.call.specialist == specialist
+            for observed in one.observations
         ]
         found = [one for one in dict.fromkeys(found) if one.excerpt or specialist != "code"]
         found = [one for one in found if not _is_its_own_record(investigation, one)]
-        yield from [Item(Role.SECTION, heading)] if found else []
+        if found:
+            yield Item(Role.SECTION, heading)
         for number, one in enumerate(found[:5]):
             yield Item(Role.POINT, "", " ".join(filter(None, (one.text, one.link))))
             if specialist == "code" and not number:
@@ -177,45 +183,17 @@ def _opening(text: str) -> str:
     return "\n".join(lines[:_SOURCE_LINES] + ["..."] * (len(lines) > _SOURCE_LINES))
 
 
-def _next_steps(investigation: Investigation) -> Iterator[str]:
-    faults, changes = _faults(investigation), _changes(investigation)
+def _next_steps(investigation: Investigation) -> Iterator[tuple[str, str | None]]:
+    """Each with the command that does it."""
+    faults, changes, number = _faults(investigation), _changes(investigation), investigation.id
     if investigation.resolution:
         return
     if faults and changes:
-        yield f"Check whether the trouble began with the change in {changes[0].evidence_id}, and roll it back if so."
+        change = changes[0].evidence_id
+        yield f"Check whether the trouble began with the change in {change}, and roll it back if so.", None
     if faults:
-        yield (
-            f"Read the evidence behind {faults[0].evidence_id}: seenit investigations show {investigation.id} "
-            "--evidence"
-        )
-    yield f'Record what it was: seenit investigations close {investigation.id} --cause "..." --fix "..."'
-
-
-def _escalation(investigation: Investigation, reader: Preferences) -> Iterator[Item]:
-    if investigation.resolution:
-        return
-    about = " ".join([investigation.question, *(one.observation.text for one in investigation.findings)]).lower()
-    wishes = dict(reader.values)
-    for subject, special in (reader.get("by_subject") or {}).items():
-        if subject.split()[0] in about:
-            # A wish about this very subject beats a general one, but what was only said never beats the profile.
-            wishes |= {
-                key: value
-                for key, value in special.items()
-                if reader.sources.get(key) not in ("profile", "session")
-                or reader.sources["by_subject"] != "conversation"
-            }
-    parts = []
-    if contact := wishes.get("primary_contact"):
-        delay, second = wishes.get("escalation_delay_minutes"), wishes.get("secondary_contact")
-        parts.append(
-            f"Escalate to {contact}"
-            + (f" if it is unresolved after {wording.counted(delay, 'minute')}" if delay else "")
-            + (f", then to {second}" if second else "")
-        )
-    if channels := wishes.get("channels"):
-        parts.append(f"Post updates in {', '.join(channels)}")
-    yield from [Item(Role.SECTION, "Escalation"), *(Item(Role.POINT, "", part) for part in parts)] if parts else []
+        yield f"Read the evidence behind {faults[0].evidence_id}.", f"show {number} --evidence"
+    yield "Record what it was, and what fixed it.", f'close {number} --cause "..." --fix "..."'
 
 
 def _no_fault(investigation: Investigation) -> str:

@@ -23,8 +23,9 @@ from seenit.investigation.model import (
 )
 from seenit.paging import Page
 from seenit.resources import Resources
+from seenit.store.paging import page_of
 from seenit.store.tables import investigations
-from seenit.users.preferences import resolve
+from seenit.users.preferences import default_preferences
 
 
 class Investigations:
@@ -42,19 +43,16 @@ class Investigations:
         self, *, problem_id: int | None = None, status: str | None = None, limit: int = 50, skip: int = 0
     ) -> Page[Investigation]:
         """Newest first, without their evidence."""
-        checks.page(limit, skip)
         if status and status not in tuple(InvestigationStatus):
             raise InputError(f"The statuses are {', '.join(InvestigationStatus)}.")
         where = [investigations.c.status == status] if status else []
         where += [] if problem_id is None else [investigations.c.problem_id == checks.record_id(problem_id)]
         with self._resources.database.read() as connection:
-            total = connection.scalar(sa.select(sa.func.count()).select_from(investigations).where(*where)) or 0
-            rows = connection.execute(
-                sa.select(investigations).where(*where).order_by(investigations.c.id.desc()).limit(limit).offset(skip)
+            page = page_of(
+                connection, sa.select(investigations).where(*where).order_by(investigations.c.id.desc()), limit, skip
             )
-            return Page(
-                tuple(replace(records.from_row(row), evidence=[], findings=[], attached=()) for row in rows), total
-            )
+        found = (replace(records.from_row(row), evidence=[], findings=[], attached=()) for row in page.items)
+        return Page(tuple(found), page.total)
 
     def approve(
         self,
@@ -135,7 +133,7 @@ class Investigations:
     def issue(self, investigation_id: int) -> tuple[str, str]:
         """The title and body of the GitHub issue that `file_issue` would create."""
         investigation = self.get(investigation_id)
-        body = to_markdown(outline_investigation(investigation, resolve("", {}, {}, (), {}), PROBLEM_MARK))
+        body = to_markdown(outline_investigation(investigation, default_preferences(), PROBLEM_MARK))
         return " ".join(investigation.question.split())[:200], body
 
     def file_issue(self, investigation_id: int) -> str:

@@ -11,6 +11,8 @@ class Role(StrEnum):
     SECTION = "section"
     POINT = "point"
     ANSWER = "answer"
+    SUGGESTION = "suggestion"
+    """An answer that nobody has tried."""
     WARNING = "warning"
     NOTE = "note"
     CODE = "code"

@@ -22,7 +22,7 @@ from seenit.resources import Resources
 from seenit.store.jobs import Job
 from seenit.store.tables import alerts, profiles
 from seenit.users.directory import Users
-from seenit.users.preferences import Preferences, resolve
+from seenit.users.preferences import Preferences, default_preferences
 
 log = logging.getLogger(__name__)
 
@@ -55,7 +55,7 @@ def notify(resources: Resources, users: Users, job: Job) -> timedelta | None:
     readers = (
         [one for one in map(users.preferences, names) if severity in (one.get("severity_filter") or [severity])]
         if channel
-        else [resolve("", {}, {}, (), {})]
+        else [default_preferences()]
     )
     if not readers:
         return None
@@ -105,11 +105,8 @@ def _outline(resources: Resources, firing: Firing, reader: Preferences) -> list[
     if firing.problem_id:
         problem = Problems(resources).get(firing.problem_id)
         items.append(Item(Role.POINT, f"Problem {problem.id}", wording.history(problem, now)))
-        items += (
-            [Item(Role.POINT, wording.fix_heading(problem.fix, problem.category), problem.fix.text)]
-            if problem.fix
-            else []
-        )
+        if problem.fix:
+            items.append(Item(Role.POINT, wording.fix_heading(problem.fix, problem.category), problem.fix.text))
     items += [
         Item(Role.POINT, "Runbook", text) for text in (runbook and runbook.text, annotations.get("runbook_url")) if text
     ]

@@ -8,7 +8,7 @@ from seenit.app.investigation_outline import outline_investigation
 from seenit.app.items import Item, Role
 from seenit.app.reports import Diagnosis, Report
 from seenit.failures.model import Category
-from seenit.problems.model import Fix, Place, Problem, Verdict
+from seenit.problems.model import IN_USE, Fix, FixState, Place, Problem, Verdict
 from seenit.users.preferences import Preferences
 
 NO_FAILURE = "No failure found in the input. Nothing was stored."
@@ -35,7 +35,7 @@ def outline_diagnosis(diagnosis: Diagnosis, now: datetime, mark: str = "#") -> I
         yield Item(Role.SIMILAR, wording.verdict_line(diagnosis, mark))
         yield Item(Role.POINT, f"Filed as {mark}{problem.id}", title)
         if match.fix:
-            untested = "" if match.fix.state == "confirmed" else " (untested)"
+            untested = "" if match.fix.state is FixState.CONFIRMED else " (untested)"
             yield Item(
                 Role.NOTE, "", f"A lead, not the answer. For {mark}{match.problem_id}{untested}: {match.fix.text}"
             )
@@ -45,7 +45,7 @@ def outline_diagnosis(diagnosis: Diagnosis, now: datetime, mark: str = "#") -> I
         yield from outline_fix(diagnosis.fix, problem.category, diagnosis.place, now)
     elif diagnosis.verdict is Verdict.KNOWN:
         yield Item(Role.POINT, "", "No fix to offer yet.")
-    for tried in [fix for fix in problem.fixes if not fix.is_offered and fix.state in ("confirmed", "proposed")][:3]:
+    for tried in [fix for fix in problem.fixes if not fix.is_offered and fix.state in IN_USE][:3]:
         yield Item(Role.NOTE, "", f"{wording.fix_heading(tried, problem.category)}: {tried.text}")
     if diagnosis.enriched:
         yield Item(Role.POINT, "Fitted to this occurrence by a model, untested", diagnosis.enriched)

@@ -12,7 +12,7 @@ from seenit.memories.model import Memory, MemoryFilter
 from seenit.memories.rows import memory_from
 from seenit.memories.sections import sections_of
 from seenit.problems.fix_ranking import best_fixes
-from seenit.problems.model import FixState, Place
+from seenit.problems.model import UNTESTED, FixState, Place
 from seenit.resources import Resources
 from seenit.search import relevance
 from seenit.search.change import Corpus
@@ -102,5 +102,5 @@ def _problem_contents(connection: sa.Connection, ids: list[int]) -> dict[int, st
         for row in connection.execute(sa.select(problems.c.id, problems.c.title).where(problems.c.id.in_(ids)))
     }
     for problem_id, fix in best_fixes(connection, list(contents), Place()).items():
-        contents[problem_id] += f"\n{'Fix' if fix.state is FixState.CONFIRMED else 'Untested suggestion'}: {fix.text}"
+        contents[problem_id] += f"\n{'Fix' if fix.state is FixState.CONFIRMED else UNTESTED}: {fix.text}"
     return contents

@@ -9,6 +9,7 @@ from seenit import checks
 from seenit.app import diagnosing, following, recalling, user_data
 from seenit.app.alerts import Alerts
 from seenit.app.commands import run_command
+from seenit.app.exporting import export_lines
 from seenit.app.investigation_outline import outline_investigation
 from seenit.app.investigations import Investigations
 from seenit.app.markdown import PROBLEM_MARK, to_markdown
@@ -34,16 +35,17 @@ from seenit.problems.catalog import Problems
 from seenit.problems.documents import index_problem
 from seenit.problems.fixes import Fixes, add_fix, draft_fix, record_outcome
 from seenit.problems.model import Fix, Place, Problem, Recognition
+from seenit.problems.rebuilding import rebuild_signatures
 from seenit.problems.recognition import Recognizer
 from seenit.problems.rows import problem_row
 from seenit.resources import Resources
 from seenit.search import backfill
 from seenit.settings import Settings
 from seenit.users.directory import Users
-from seenit.users.habits import ACCEPTED, REJECTED
-from seenit.users.pattern_memory import Patterns
-from seenit.users.session_memory import Sessions
-from seenit.users.sessions import session_store_for
+from seenit.users.habit_formulas import ACCEPTED, REJECTED
+from seenit.users.habits import Habits
+from seenit.users.session_stores import session_store_for
+from seenit.users.sessions import Sessions
 
 
 class Seenit:
@@ -71,14 +73,14 @@ class Seenit:
         self.fixes = Fixes(self._resources)
         self.memories = Memories(self._resources)
         self._session_store = session_store_for(self.settings, self._resources.database)
-        patterns = Patterns(self._resources)
-        self.users = Users(self._resources, patterns, Sessions(self._resources, patterns, self._session_store))
+        habits = Habits(self._resources)
+        self.users = Users(self._resources, habits, Sessions(self._resources, habits, self._session_store))
         self._starter = Starter(self._resources, self.users, build_model)
         self._upkeep = Upkeep(self._resources, self._starter)
         self.investigations = Investigations(self._resources, self._starter)
         self.tokens = Tokens(self._resources)
         self.alerts = Alerts(self._resources)
-        corrections.rebuild_signatures(self._resources)
+        rebuild_signatures(self._resources)
 
     def __enter__(self) -> Self:
         return self
@@ -338,8 +340,6 @@ class Seenit:
 
     def export(self, *, private_to: str | None = None) -> Iterator[str]:
         """Everything, as lines of JSON. With `private_to`, the only private data in it is that user's."""
-        from seenit.app.importing.archive import export_lines
-
         return export_lines(self._resources.database, private_to)
 
     def reindex(self, *, everything: bool = False, progress: Progress = lambda done, total: None) -> int:

@@ -3,36 +3,37 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from functools import cache, partial
 from pathlib import PureWindowsPath
 from typing import TYPE_CHECKING, TypedDict
 
 import sqlalchemy as sa
 
 from seenit import checks
-from seenit.app import diagnosing, recalling
+from seenit.app import diagnosing
+from seenit.app.lookup import look_up
+from seenit.app.model_choice import model_for
 from seenit.app.reports import Diagnosis
 from seenit.errors import InputError, SettingsError
 from seenit.failures.model import Category, Failure
 from seenit.failures.reading import main_failure
 from seenit.investigation import learning, records, scoping
 from seenit.investigation.model import INVESTIGATE_JOB, Investigation, InvestigationStatus, Plan, Step
-from seenit.investigation.recalled import TEAM, filled_in, memory_reference, problem_reference
-from seenit.llm import ModelFactory, ModelFailedError, split_name
-from seenit.memories.model import MemoryFilter, Message, Role
-from seenit.memories.sections import sections_of
+from seenit.investigation.recalled import TEAM
+from seenit.llm import ModelFactory, ModelFailedError
+from seenit.memories.model import Message, Role
 from seenit.problems.model import Place
 from seenit.redaction import redact
 from seenit.resources import Resources
 from seenit.search.change import Change
+from seenit.settings import Settings
 from seenit.sources.cleaning import clean_observations
 from seenit.sources.model import Observation
 from seenit.store.tables import memories
 from seenit.users.directory import Users
-from seenit.users.preferences import Preferences
 
 if TYPE_CHECKING:
     from seenit.investigation.running import Runner
-    from seenit.sources.runbooks import Shelf
 
 LONGEST_QUESTION = 2_000
 
@@ -67,7 +68,7 @@ class Starter:
     def runner(self) -> "Runner":
         from seenit.investigation.running import Runner
 
-        return Runner(self.resources, self.users, self._look_up, self.build_model)
+        return Runner(self.resources, self.users, partial(look_up, self.resources), self.build_model)
 
     def investigate(
         self, question: str, place: Place, user: str, options: Options, *, is_outside: bool = False
@@ -94,10 +95,11 @@ class Starter:
     ) -> tuple[Diagnosis, ...]:
         """Investigate those that have no answer yet. A known error with a fix costs nothing more, unless asked."""
         completed, room = [], self.resources.settings.investigations_per_input
+        has_anything_to_ask = cache(lambda: self._has_anything_to_ask(options))
         for one in diagnoses:
             if one.fix and not fresh and one.problem.category is not Category.ALERT:
                 one = self._enriched(one, user, options) if enrich else one
-            elif room and (fresh or self._has_anything_to_ask(options)):
+            elif room and (fresh or has_anything_to_ask()):
                 room -= 1
                 draft = self.draft(one.failure.title, one.place, user, options)
                 draft.problem_id, draft.failure_text = one.problem.id or None, one.failure.text
@@ -118,7 +120,7 @@ class Starter:
         )
         preferences = self.users.preferences(user, session_id=options.get("session_id"))
         start, end = scoping.window(question, options.get("since"), options.get("at"), now, preferences.zone)
-        model, note = self._model(preferences, options)
+        model, note = model_for(settings, preferences, options.get("provider"), options.get("model"))
         return Investigation(
             0,
             redact(question).text[:LONGEST_QUESTION],
@@ -158,46 +160,10 @@ class Starter:
             draft.id, session_id=options.get("session_id"), ask=ask, on_step=options.get("on_step")
         )
 
-    def _model(self, preferences: Preferences, options: Options) -> tuple[str | None, str | None]:
-        """As `provider:name`, or else why not. A preference picks among the configured provider's models only."""
-        settings = self.resources.settings
-        asked, name = split_name(options.get("model") or "")
-        asked = options.get("provider") or asked
-        configured, default = split_name(settings.model or "")
-        provider = asked or settings.provider or configured
-        if not provider:
-            if name or default:
-                raise SettingsError("Say whose model it is: --provider openai, anthropic or bedrock.")
-            return None, None
-        if not asked and not name and provider in [one.lower() for one in preferences.get("disliked_providers") or ()]:
-            return None, f"No model was used, because {provider} is among the user's disliked providers."
-        theirs, preferred = split_name(preferences.get("default_model") or "")
-        name = name or (preferred if theirs in (None, provider) else "") or default
-        if not name or not split_name(f"{provider}:{name}")[0]:
-            raise SettingsError("Choose a model with --provider (openai, anthropic or bedrock) and --model.")
-        return checks.required_name("model", f"{provider}:{name}"), None
-
     def _has_anything_to_ask(self, options: Options) -> bool:
         settings = self.resources.settings
-        places = (
-            settings.kubeconfig,
-            settings.kube_context,
-            settings.kube_in_cluster,
-            settings.log_files,
-            settings.loki_url,
-            settings.prometheus_url,
-        )
         models = (settings.provider, settings.model, options.get("provider"), options.get("model"))
-        if any(
-            (
-                *places,
-                settings.checkout,
-                settings.github_repository,
-                settings.uses_web,
-                options.get("attached"),
-                *models,
-            )
-        ):
+        if _has_sources(settings) or options.get("attached") or any(models):
             return True
         with self.resources.database.read() as connection:
             return (
@@ -206,7 +172,8 @@ class Starter:
             )
 
     def _enriched(self, diagnosis: Diagnosis, user: str, options: Options) -> Diagnosis:
-        name, why_not = self._model(self.users.preferences(user, session_id=options.get("session_id")), options)
+        preferences = self.users.preferences(user, session_id=options.get("session_id"))
+        name, why_not = model_for(self.resources.settings, preferences, options.get("provider"), options.get("model"))
         if not name or not diagnosis.fix:
             return replace(
                 diagnosis,
@@ -222,19 +189,12 @@ class Starter:
         except (ModelFailedError, SettingsError) as error:
             return replace(diagnosis, note=str(error))
 
-    def _look_up(self, query: str, shelf: "Shelf", limit: int) -> list[Observation]:
-        filters = MemoryFilter(memory_type={"procedures": "procedure", "investigations": "investigations"}.get(shelf))
-        hits = recalling.search(
-            self.resources, query, limit, TEAM, filters, "problem" if shelf == "problems" else "memory"
-        )
-        references = [
-            memory_reference(str(hit.id), sections_of(hit.content).index(hit.excerpt))
-            if hit.memory
-            else problem_reference(int(hit.id))
-            for hit in recalling.count_access(self.resources, hits)
-        ]
-        with self.resources.database.read() as connection:
-            return list(filter(None, (filled_in(connection, one, self.resources.clock()) for one in references)))
+
+def _has_sources(settings: Settings) -> bool:
+    """As `sources.registry` would find, without the time that importing it takes."""
+    cluster = settings.kubeconfig or settings.kube_context or settings.kube_in_cluster
+    code = settings.checkout or settings.github_repository
+    return any((cluster, code, settings.log_files, settings.loki_url, settings.prometheus_url, settings.uses_web))
 
 
 def _about(failure: Failure, attached: Sequence[Observation]) -> tuple[Observation, ...]:

@@ -23,8 +23,8 @@ from seenit.search.backfill import backfill, count_missing
 from seenit.search.vectors import EMBED_JOB
 from seenit.store.jobs import Job
 from seenit.store.tables import alerts, events, logins, memories
-from seenit.users.pattern_memory import HABITS_JOB, Patterns
-from seenit.users.session_memory import sweep_sessions
+from seenit.users.habits import HABITS_JOB, Habits
+from seenit.users.sessions import sweep_sessions
 
 log = logging.getLogger(__name__)
 
@@ -41,14 +41,14 @@ class Upkeep:
         self._resources = resources
         self._starter = starter
         self.sweep_every = timedelta(hours=1)
-        self._patterns = Patterns(resources)
+        self._habits = Habits(resources)
         self.handlers: dict[str, Handler] = {
             EMBED_JOB: self._embed,
             ALERT_JOB: lambda job, deadline: handle_alert(resources, starter, job),
             NOTIFY_JOB: lambda job, deadline: notify(resources, starter.users, job),
             INVESTIGATE_JOB: self._investigate,
             EXTRACT_JOB: lambda job, deadline: run_extraction(resources, starter.build_model, job),
-            HABITS_JOB: lambda job, deadline: self._patterns.refresh(job.subject),
+            HABITS_JOB: lambda job, deadline: self._habits.refresh(job.subject),
             SWEEP_JOB: self._sweep,
             SCRUB_JOB: self._scrub,
             _AUDIT_JOB: self._find_unembedded,
@@ -100,8 +100,8 @@ class Upkeep:
                     alerts.c.started_at < now - timedelta(days=resources.settings.occurrence_days), alerts.c.is_handled
                 )
             )
-        sweep_sessions(resources, self._patterns)
-        self._patterns.sweep()
+        sweep_sessions(resources, self._habits)
+        self._habits.sweep()
         return timedelta() if len(ids) == _SWEEP_BATCH else self.sweep_every
 
     def _find_unembedded(self, job: Job, deadline: float) -> timedelta:

@@ -24,8 +24,8 @@ from seenit.store.tables import (
     sessions,
     tokens,
 )
-from seenit.users.pattern_memory import HABITS_JOB
-from seenit.users.sessions import SessionStore
+from seenit.users.habits import HABITS_JOB
+from seenit.users.session_stores import SessionStore
 
 _PRIVATE = {
     "profile": profiles.c.user_id,

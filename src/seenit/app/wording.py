@@ -3,9 +3,9 @@
 from datetime import datetime, timedelta
 
 from seenit.app.reports import Diagnosis
+from seenit.counting import counted
 from seenit.failures.model import Category
-from seenit.problems.model import Fix, FixState, Place, Problem, Trend, Verdict
-from seenit.sources.phrases import counted as counted
+from seenit.problems.model import UNTESTED, Fix, FixState, Place, Problem, Trend, Verdict
 
 # These are close to symptoms: the same one can have another cause next time.
 _SYMPTOMS = {Category.CONNECTION, Category.TIMEOUT, Category.RESOURCE, Category.ALERT}
@@ -75,7 +75,7 @@ def fix_heading(fix: Fix, category: Category) -> str:
             fix.state, "Tried, keeps failing"
         )
     if fix.state is FixState.PROPOSED:
-        return "Untested suggestion"
+        return UNTESTED
     return "Last time" if category in _SYMPTOMS else "Fix"
 
 

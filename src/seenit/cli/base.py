@@ -1,9 +1,9 @@
-"""What all commands share: the application, common options, the open store and exit codes."""
+"""What all commands share: the application, the open store and exit codes."""
 
 import functools
 import inspect
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from enum import IntEnum
 from importlib.metadata import version
@@ -46,21 +46,6 @@ class Exit(IntEnum):
     UNAVAILABLE = 3
     WAITING = 4
 
-
-def problem_number(text: str) -> int:
-    if not str(text).removeprefix("#").isdecimal():
-        raise typer.BadParameter(f"{text!r} is not a problem's number.")
-    return int(str(text).removeprefix("#"))
-
-
-ProblemId = Annotated[int, typer.Argument(metavar="PROBLEM", parser=problem_number, help="The problem's number.")]
-Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
-Limit = Annotated[int, typer.Option("--limit", "-n", help="How many to show.")]
-Skip = Annotated[int, typer.Option(help="How many to pass over.")]
-Service = Annotated[str | None, typer.Option(help="The service concerned.")]
-Env = Annotated[str | None, typer.Option(help="The environment, such as prod.")]
-Release = Annotated[str | None, typer.Option(help="The release, tag or commit.")]
 
 _COMMON = {
     "database": Annotated[str | None, typer.Option("--database", help="The store: a file's path or a database URL.")],
@@ -167,9 +152,3 @@ def confirm(question: str, yes: bool) -> None:
     if not sys.stdin.isatty():
         raise InputError("This cannot be undone. Pass --yes to go ahead.")
     typer.confirm(printable(question), abort=True)
-
-
-def pairs(given: Sequence[str] | None) -> dict[str, str]:
-    if any("=" not in pair for pair in given or ()):
-        raise InputError("Write each of these options as NAME=VALUE.")
-    return dict(pair.partition("=")[::2] for pair in given or ())

@@ -52,7 +52,10 @@ def demo(
         settings = Settings.model_construct(
             database_url=str(Path(folder) / "demo.db"), user="alice", **_embedding_settings()
         )
-        _serve(settings, Path(folder), port) if serve else play(settings)
+        if serve:
+            _serve(settings, Path(folder), port)
+        else:
+            play(settings)
 
 
 def _serve(settings: Settings, folder: Path, port: int) -> None:

@@ -11,19 +11,10 @@ import typer
 from seenit.app.commands import run_command
 from seenit.app.outline import outline_report
 from seenit.app.reports import Report, combined
-from seenit.cli.base import (
-    Env,
-    Everyday,
-    Json,
-    Release,
-    Service,
-    app,
-    opened_seenit,
-    with_settings,
-    with_store_or_server,
-)
+from seenit.cli.base import Everyday, app, opened_seenit, with_settings, with_store_or_server
 from seenit.cli.formats import Format, FormatOption, print_as
 from seenit.cli.inputs import ErrorText, opened
+from seenit.cli.options import Env, Json, Release, Service
 from seenit.cli.output import notice, print_json
 from seenit.cli.running import Approve, At, Model, Namespace, ProviderOption, Since, finish, live
 from seenit.clock import utc_now
@@ -68,9 +59,10 @@ def diagnose(
             if len(logs) > 1:
                 raise InputError("--follow reads one stream. Try: tail -qF a.log b.log | seenit diagnose --follow")
             for diagnosis in seen.follow(logs[0], service=service, env=env, release=release):
-                print_json(diagnosis, one_line=True) if form is Format.JSON else print_report(
-                    seen, Report((diagnosis,)), form
-                )
+                if form is Format.JSON:
+                    print_json(diagnosis, one_line=True)
+                else:
+                    print_report(seen, Report((diagnosis,)), form)
             return
         with live(yes, namespace=namespace, since=since, at=at, provider=provider, model=model) as options:
             reports = [

@@ -6,9 +6,10 @@ import typer
 
 from seenit.app import wording
 from seenit.app.seenit import Seenit
-from seenit.cli.base import Env, Everyday, Json, ProblemId, Release, Service, app, with_store, with_store_or_server
+from seenit.cli.base import Everyday, app, with_store, with_store_or_server
 from seenit.cli.inputs import ErrorText, opened
-from seenit.cli.output import print_json, say
+from seenit.cli.options import Env, Json, ProblemId, Release, Service
+from seenit.cli.output import print_result
 from seenit.clock import utc_now
 from seenit.errors import InputError
 from seenit.problems.model import Fix
@@ -50,7 +51,7 @@ def fix(
         release=release,
         agent=agent,
     )
-    _print(added, f"Saved fix {added.id} for #{added.problem_id}.", json)
+    print_result(added, f"Saved fix {added.id} for #{added.problem_id}.", json)
 
 
 @app.command()
@@ -58,7 +59,9 @@ def fix(
 def learn(
     seen: Everyday,
     file: Annotated[str | None, typer.Argument(help="The error or log. Default: standard input.")] = None,
-    remedy: Annotated[str | None, typer.Argument(metavar="[FIX]", help="What fixed it; the same as --fix.")] = None,
+    fix_argument: Annotated[
+        str | None, typer.Argument(metavar="[FIX]", help="What fixed it; the same as --fix.")
+    ] = None,
     fix: Annotated[str | None, typer.Option(help="What fixed it.")] = None,
     text: ErrorText = None,
     cause: Cause = None,
@@ -70,13 +73,20 @@ def learn(
     json: Json = False,
 ) -> None:
     """Store an error and its fix in one step."""
-    if (fix is None) == (remedy is None):
+    if (fix is None) == (fix_argument is None):
         raise InputError('Say what fixed it, once: seenit learn crash.log --fix "what you did"')
     with opened([file] if file else None, text) as [error]:
         problem = seen.learn(
-            error, fix or remedy or "", cause=cause, link=link, service=service, env=env, release=release, agent=agent
+            error,
+            fix or fix_argument or "",
+            cause=cause,
+            link=link,
+            service=service,
+            env=env,
+            release=release,
+            agent=agent,
         )
-    print_json(problem) if json else say(f"Learned #{problem.id} {problem.title}")
+    print_result((problem), (f"Learned #{problem.id} {problem.title}"), json)
 
 
 @app.command()
@@ -120,21 +130,21 @@ def edit(
     json: Json = False,
 ) -> None:
     """Correct a fix's wording, cause or link. Its record stays."""
-    _print(seen.fixes.edit(fix_id, text=text, cause=cause, link=link), f"Changed fix {fix_id}.", json)
+    print_result(seen.fixes.edit(fix_id, text=text, cause=cause, link=link), f"Changed fix {fix_id}.", json)
 
 
 @fixes.command()
 @with_store
 def confirm(seen: Seenit, fix_id: FixId, json: Json = False) -> None:
     """Vouch for a suggested fix, or offer a withdrawn one again."""
-    _print(seen.fixes.confirm(fix_id), f"Confirmed fix {fix_id}.", json)
+    print_result(seen.fixes.confirm(fix_id), f"Confirmed fix {fix_id}.", json)
 
 
 @fixes.command()
 @with_store
 def retract(seen: Seenit, fix_id: FixId, json: Json = False) -> None:
     """Stop offering a fix. It stays in the problem's history."""
-    _print(seen.fixes.retract(fix_id), f"Retracted fix {fix_id}.", json)
+    print_result(seen.fixes.retract(fix_id), f"Retracted fix {fix_id}.", json)
 
 
 app.add_typer(fixes, name="fixes")
@@ -142,8 +152,4 @@ app.add_typer(fixes, name="fixes")
 
 def _print_record(tried: Fix, json: bool) -> None:
     ending = "" if tried.is_offered else "\nIt is no longer offered."
-    _print(tried, f"{tried.text}\n{wording.fix_record(tried, utc_now())}{ending}", json)
-
-
-def _print(changed: Fix, message: str, json: bool) -> None:
-    print_json(changed) if json else say(message)
+    print_result(tried, f"{tried.text}\n{wording.fix_record(tried, utc_now())}{ending}", json)

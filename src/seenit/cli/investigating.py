@@ -9,23 +9,11 @@ from seenit.app import wording
 from seenit.app.investigation_outline import outline_investigation
 from seenit.app.items import Item, Role
 from seenit.app.seenit import Seenit
-from seenit.cli.base import (
-    Env,
-    Everyday,
-    Json,
-    Limit,
-    Release,
-    Service,
-    Skip,
-    Yes,
-    app,
-    confirm,
-    with_store,
-    with_store_or_server,
-)
+from seenit.cli.base import Everyday, app, confirm, with_store, with_store_or_server
 from seenit.cli.formats import Format, FormatOption, print_as
 from seenit.cli.interactive import Conversation
-from seenit.cli.output import print_json, print_table, say
+from seenit.cli.options import Env, Json, Limit, Release, Service, Skip, Yes
+from seenit.cli.output import print_json, print_result, print_table, say
 from seenit.cli.running import Approve, At, Model, Namespace, ProviderOption, Since, finish, live
 from seenit.clock import utc_now
 from seenit.errors import InputError, SettingsError
@@ -109,7 +97,7 @@ def issue(seen: Seenit, investigation_id: InvestigationId, yes: Yes = False, jso
         say(f"{title}\n\n{body}")
     confirm(f"File this in {seen.settings.github_repository}?", yes)
     url = seen.investigations.file_issue(investigation_id)
-    print_json({"url": url}) if json else say(f"Filed {url}")
+    print_result(({"url": url}), (f"Filed {url}"), json)
 
 
 @investigations.command("list")
@@ -128,9 +116,10 @@ def list_investigations(
     if json:
         print_json(page)
     else:
-        print_table(["Id", "Status", "Started", "Question"], rows, more=(skip, page.total)) if rows else say(
-            "No investigations here."
-        )
+        if rows:
+            print_table(["Id", "Status", "Started", "Question"], rows, more=(skip, page.total))
+        else:
+            say("No investigations here.")
 
 
 @investigations.command()
@@ -162,7 +151,7 @@ def close(
 ) -> None:
     """Close an investigation with its cause and fix."""
     closed = seen.investigations.close(investigation_id, cause=cause, fix=fix)
-    print_json(closed) if json else say(f"Closed investigation {closed.id}.")
+    print_result((closed), (f"Closed investigation {closed.id}."), json)
     finish(seen, [closed])
 
 
@@ -181,6 +170,7 @@ def _record(investigation: Investigation) -> Iterator[Item]:
         yield Item(
             Role.SECTION, f"{one.id} {one.call.tool}", f"{one.call.arguments or ''} {one.status} {one.note}".strip()
         )
-        for seen in one.observations:
-            yield Item(Role.POINT, "", seen.text)
-            yield from [Item(Role.CODE, "", seen.excerpt)] if seen.excerpt else []
+        for observed in one.observations:
+            yield Item(Role.POINT, "", observed.text)
+            if observed.excerpt:
+                yield Item(Role.CODE, "", observed.excerpt)

@@ -10,8 +10,9 @@ from pydantic_core import to_jsonable_python
 from seenit.app import wording
 from seenit.app.items import Item, Role
 from seenit.app.seenit import Seenit
-from seenit.cli.base import Everyday, Json, Limit, Skip, Yes, app, confirm, pairs, with_store, with_store_or_server
-from seenit.cli.output import print_json, print_outline, print_table, say
+from seenit.cli.base import Everyday, app, confirm, with_store, with_store_or_server
+from seenit.cli.options import Json, Limit, Skip, Yes, pairs
+from seenit.cli.output import print_json, print_outline, print_result, print_table, say
 from seenit.clock import utc_now
 from seenit.errors import InputError
 from seenit.memories.model import DEFAULT_NAMESPACE, Memory
@@ -54,7 +55,7 @@ def remember(
     """Store a fact, pattern or procedure."""
     fields = _fields(memory_type, labels, entities, confidence, expires_in, correlation_key)
     stored = seen.remember(content, namespace=namespace, supersedes=supersedes, private=private, **fields)
-    print_json(stored) if json else say(f"Remembered {stored.id}")
+    print_result((stored), (f"Remembered {stored.id}"), json)
 
 
 @app.command()
@@ -93,7 +94,8 @@ def recall(
                 "\n".join([*lines[:12], *["..."][: len(lines) > 12]]),
             )
         )
-        items += [Item(Role.NOTE, "", f"{_about(hit.memory)}; {hit.id}")] if hit.memory else []
+        if hit.memory:
+            items.append(Item(Role.NOTE, "", f"{_about(hit.memory)}; {hit.id}"))
     print_outline(items)
 
 
@@ -192,7 +194,7 @@ def edit(
     if content is None and not fields:
         raise InputError("Give a new statement, or an option to change.")
     edited = seen.memories.edit(memory_id, content, **fields)
-    print_json(edited) if json else say(f"Changed {edited.id}")
+    print_result((edited), (f"Changed {edited.id}"), json)
 
 
 @memory.command()
@@ -201,7 +203,7 @@ def delete(seen: Seenit, memory_id: MemoryId, yes: Yes = False, json: Json = Fal
     """Erase a memory, and the events that it came from."""
     confirm(f"Erase: {seen.memories.get(memory_id).content[:200]}?", yes)
     seen.memories.delete(memory_id)
-    print_json({"id": memory_id, "status": "deleted"}) if json else say(f"Deleted {memory_id}")
+    print_result(({"id": memory_id, "status": "deleted"}), (f"Deleted {memory_id}"), json)
 
 
 app.add_typer(memory, name="memory")

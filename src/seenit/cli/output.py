@@ -20,6 +20,7 @@ _STYLES = {
     Role.NEW: "bold cyan",
     Role.SECTION: "bold",
     Role.ANSWER: "bold",
+    Role.SUGGESTION: "bold",
     Role.WARNING: "yellow",
     Role.NOTE: "dim",
     Role.HINT: "dim",
@@ -47,6 +48,13 @@ def print_json(value: Any, *, one_line: bool = False, stderr: bool = False) -> N
     typer.echo(json.dumps(to_jsonable_python(value), indent=None if one_line else 2), err=stderr)
 
 
+def print_result(value: Any, message: str, json: bool) -> None:
+    if json:
+        print_json(value)
+    else:
+        say(message)
+
+
 def print_outline(items: Iterable[Item], *, stderr: bool = False) -> None:
     target = console(stderr=stderr)
     for number, item in enumerate(items):
@@ -56,7 +64,9 @@ def print_outline(items: Iterable[Item], *, stderr: bool = False) -> None:
         # Every further line is indented too, so that stored text cannot pass for a verdict.
         label, text = (printable(part).replace("\n", f"\n{margin or '  '}") for part in (item.label, item.text))
         line = Text.assemble(
-            margin, (label + joint, style), (text, "" if is_heading or item.role is Role.ANSWER else style)
+            margin,
+            (label + joint, style),
+            (text, "" if is_heading or item.role in (Role.ANSWER, Role.SUGGESTION) else style),
         )
         target.print(Text("\n") + line if is_heading and number else line)
 

@@ -10,24 +10,10 @@ from seenit.app import wording
 from seenit.app.items import Item, Role
 from seenit.app.outline import outline_fix, outline_history
 from seenit.app.seenit import Seenit
-from seenit.cli.base import (
-    Env,
-    Everyday,
-    Json,
-    Limit,
-    ProblemId,
-    Release,
-    Service,
-    Skip,
-    Yes,
-    app,
-    confirm,
-    problem_number,
-    with_store,
-    with_store_or_server,
-)
+from seenit.cli.base import Everyday, app, confirm, with_store, with_store_or_server
 from seenit.cli.inputs import ErrorText, opened
-from seenit.cli.output import print_json, print_outline, print_table, say
+from seenit.cli.options import Env, Json, Limit, ProblemId, Release, Service, Skip, Yes, problem_number
+from seenit.cli.output import print_json, print_outline, print_result, print_table, say
 from seenit.clock import utc_now
 from seenit.failures.model import Category
 from seenit.problems.catalog import Order
@@ -101,12 +87,18 @@ def top(
     if by_category:
         trends = seen.problems.category_trends(days=days, service=service, env=env, release=release)
         rows = [(*_trend_cells(trend), name) for name, trend in trends.items()]
-        print_json(trends) if json else _print_trends(["Now", "Before", "Change", "Trend", "Category"], rows)
+        if json:
+            print_json(trends)
+        else:
+            _print_trends(["Now", "Before", "Change", "Trend", "Category"], rows)
         return
     found = seen.problems.top(
         days=days, category=category, service=service, env=env, release=release, fixed=fixed, rising=rising, limit=limit
     )
-    print_json(found) if json else print_top(found)
+    if json:
+        print_json(found)
+    else:
+        print_top(found)
 
 
 @app.command()
@@ -121,7 +113,7 @@ def merge(
 ) -> None:
     """Say that these are one problem. The first keeps its number."""
     problem = seen.problems.merge(problem_id, *others)
-    print_json(problem) if json else say(f"Merged into #{problem.id} {problem.title}")
+    print_result((problem), (f"Merged into #{problem.id} {problem.title}"), json)
 
 
 @app.command()
@@ -142,7 +134,7 @@ def split(
     else:
         with opened([file] if file else None, text) as [error]:
             problem = seen.problems.split(problem_id, error, variant=variant)
-    print_json(problem) if json else say(f"That is now #{problem.id} {problem.title}")
+    print_result((problem), (f"That is now #{problem.id} {problem.title}"), json)
 
 
 @app.command()
@@ -152,7 +144,7 @@ def forget(seen: Seenit, problem_id: ProblemId, yes: Yes = False, json: Json = F
     problem = seen.problems.get(problem_id)
     confirm(f"Erase #{problem.id} {problem.title}?", yes)
     seen.forget(problem.id)
-    print_json({"id": problem.id, "status": "deleted"}) if json else say(f"Forgot #{problem.id}.")
+    print_result(({"id": problem.id, "status": "deleted"}), (f"Forgot #{problem.id}."), json)
 
 
 def print_top(found: Sequence[Problem]) -> None:
@@ -161,7 +153,10 @@ def print_top(found: Sequence[Problem]) -> None:
 
 
 def _print_trends(headings: list[str], rows: Sequence[Sequence[str | tuple[str, str]]]) -> None:
-    print_table(headings, rows) if rows else say("Nothing was seen in this window. `seenit list` shows every problem.")
+    if rows:
+        print_table(headings, rows)
+    else:
+        say("Nothing was seen in this window. `seenit list` shows every problem.")
 
 
 def _trend_cells(trend: Trend) -> list[str | tuple[str, str]]:

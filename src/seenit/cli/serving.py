@@ -7,8 +7,9 @@ import typer
 from seenit.app import wording
 from seenit.app.seenit import Seenit
 from seenit.app.tokens import TokenRole
-from seenit.cli.base import Json, app, with_settings, with_store
-from seenit.cli.output import notice, print_json, print_table, say
+from seenit.cli.base import app, with_settings, with_store
+from seenit.cli.options import Json
+from seenit.cli.output import notice, print_json, print_result, print_table, say
 from seenit.client import Client
 from seenit.clock import utc_now
 from seenit.extras import require
@@ -72,7 +73,10 @@ def list_tokens(seen: Seenit, json: Json = False) -> None:
     """List the tokens that are in force."""
     found = seen.tokens.list()
     rows = [(str(one.id), one.role, wording.age(one.created_at, utc_now()), one.holder) for one in found]
-    print_json(found) if json else print_table(["Id", "Role", "Created", "Holder"], rows)
+    if json:
+        print_json(found)
+    else:
+        print_table(["Id", "Role", "Created", "Holder"], rows)
 
 
 @token.command()
@@ -80,7 +84,7 @@ def list_tokens(seen: Seenit, json: Json = False) -> None:
 def revoke(seen: Seenit, token_id: Annotated[int, typer.Argument(metavar="ID")], json: Json = False) -> None:
     """Revoke a token, and sign out whoever used it."""
     seen.tokens.revoke(token_id)
-    print_json({"id": token_id, "status": "deleted"}) if json else say(f"Revoked token {token_id}.")
+    print_result(({"id": token_id, "status": "deleted"}), (f"Revoked token {token_id}."), json)
 
 
 app.add_typer(token, name="token")

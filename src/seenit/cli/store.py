@@ -7,10 +7,11 @@ from typing import Annotated
 import typer
 from pydantic import SecretStr
 
-from seenit.app import wording
 from seenit.app.seenit import Seenit
-from seenit.cli.base import Exit, Json, app, pairs, with_settings, with_store
-from seenit.cli.output import notice, print_json, print_table, progress_bar, say
+from seenit.cli.base import Exit, app, with_settings, with_store
+from seenit.cli.options import Json, pairs
+from seenit.cli.output import notice, print_json, print_result, print_table, progress_bar, say
+from seenit.counting import counted
 from seenit.errors import InputError
 from seenit.redaction import without_secrets
 from seenit.settings import Settings, config_file
@@ -40,7 +41,7 @@ def import_paths(
         notice(f"Skipped {skipped.origin}: {skipped.reason.rstrip('.')}.")
     memories = f"{result.memories:,} {'memory' if result.memories == 1 else 'memories'}"
     say(
-        f"{'Would import' if dry_run else 'Imported'} {wording.counted(result.problems, 'problem')} "
+        f"{'Would import' if dry_run else 'Imported'} {counted(result.problems, 'problem')} "
         f"and {memories}; {result.unchanged:,} already there, {len(result.skipped):,} skipped."
     )
 
@@ -62,7 +63,7 @@ def export(
             target.writelines(f"{line}\n" for line in seen.export())
     except OSError as error:
         raise InputError(f"Cannot write {file}: {error.strerror}.") from None
-    print_json({"file": file}) if json else say(f"Exported to {file}")
+    print_result(({"file": file}), (f"Exported to {file}"), json)
 
 
 @app.command()
@@ -75,7 +76,7 @@ def reindex(
     """Build the vectors of the current embedding model. If it is stopped, it resumes where it was."""
     with progress_bar("Embedding") as progress:
         count = seen.reindex(everything=everything, progress=progress)
-    print_json({"embedded": count}) if json else say(f"Built {wording.counted(count, 'vector')}.")
+    print_result(({"embedded": count}), (f"Built {counted(count, 'vector')}."), json)
 
 
 @app.command()

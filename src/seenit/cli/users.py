@@ -9,8 +9,9 @@ import typer
 
 from seenit.app.items import Item, Role
 from seenit.app.seenit import Seenit
-from seenit.cli.base import Json, Yes, app, confirm, with_store
-from seenit.cli.output import print_json, print_outline, say
+from seenit.cli.base import app, confirm, with_store
+from seenit.cli.options import Json, Yes
+from seenit.cli.output import print_json, print_outline, print_result, say
 from seenit.errors import InputError
 
 Who = Annotated[str | None, typer.Argument(metavar="[USER]", help="Default: you.")]
@@ -30,8 +31,8 @@ def load(
     """Load users' preferences from a YAML file."""
     with as_file(files("seenit") / "examples" / "users.yaml") as personas:
         changed = seen.users.load(file or config_file or personas)
-    print_json(changed) if json else say(
-        "\n".join(f"{name}: {'loaded' if news else 'unchanged'}" for name, news in changed.items())
+    print_result(
+        (changed), ("\n".join(f"{name}: {'loaded' if news else 'unchanged'}" for name, news in changed.items())), json
     )
 
 
@@ -87,7 +88,7 @@ def set_preference(
     for part in reversed(key.split(".")):
         update = {part: update}
     profile = seen.users.update_profile(None, update)
-    print_json(profile) if json else say(f"Set {key} for {seen.settings.user}.")
+    print_result((profile), (f"Set {key} for {seen.settings.user}."), json)
 
 
 @users.command("confirm")
@@ -95,7 +96,7 @@ def set_preference(
 def confirm_suggestion(seen: Seenit, suggestion_id: SuggestionId, json: Json = False) -> None:
     """Put a suggestion into your profile."""
     profile = seen.users.confirm(None, suggestion_id)
-    print_json(profile) if json else say("It is in your profile.")
+    print_result((profile), ("It is in your profile."), json)
 
 
 @users.command()
@@ -120,7 +121,7 @@ def forget(seen: Seenit, who: Who = None, yes: Yes = False, json: Json = False) 
     who = who or seen.settings.user
     confirm(f"Erase everything about {who}?", yes)
     seen.forget_user(who)
-    print_json({"user": who, "status": "deleted"}) if json else say(f"Forgot {who}.")
+    print_result(({"user": who, "status": "deleted"}), (f"Forgot {who}."), json)
 
 
 app.add_typer(users, name="users")

@@ -149,7 +149,7 @@ class Client:
                 self._server.post(
                     Report,
                     "/diagnose",
-                    failures=[{"text": text, "marks": seen} for text, seen in failures.items()],
+                    failures=[{"text": text, "marks": marks} for text, marks in failures.items()],
                     **body,
                 )
             )
@@ -171,7 +171,7 @@ class Client:
                 Scope(failure.title, now - timedelta(hours=1), now, place["service"], None, place["release"], failure),
             )
             evidence = Collector([code], self.settings.source_seconds).run(code.standard_checks())
-            found += [seen for one in evidence for seen in one.observations]
+            found += [observed for one in evidence for observed in one.observations]
         return list(dict.fromkeys(found))
 
     def _wait(self, investigation: Investigation, options: Options) -> Investigation:

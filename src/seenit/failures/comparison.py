@@ -37,9 +37,6 @@ class Difference:
     here: str = ""
     there: str = ""
 
-    def __str__(self) -> str:
-        return self.text
-
 
 TOO_LITTLE = Difference(Reason.TOO_LITTLE, "the input says too little to tell")
 _ENOUGH_AGREEMENT = 0.75
@@ -104,7 +101,8 @@ def _wrappers(new: Signature, stored: Signature) -> Iterator[Difference]:
         if twin:
             here.remove(link)
             there.remove(twin)
-            yield from _wording(link.message, twin.message) if link.message and twin.message else ()
+            if link.message and twin.message:
+                yield from (_wording(link.message, twin.message))
     if here and there and any(link.message for link in here) and any(link.message for link in there):
         yield _instead(Reason.WRAPPER, here[0].error_type, there[0].error_type, "raised as ")
     elif (lost := here or there) and not telling_tokens(new.chain[0].message):

@@ -65,7 +65,8 @@ def find_blocks(lines: Sequence[Line], *, is_message: bool) -> list[Block]:
         if block and _belongs(line, severity, block, lines[last + 1 : index], events):
             if len(block.lines) < _MOST_LINES:
                 block.lines.append(line)
-                block.errors += [line] if severity is Level.ERROR else []
+                if severity is Level.ERROR:
+                    block.errors.append(line)
         elif severity in (Level.ERROR, Level.WARNING):
             block = Block([line], [line], is_minor=severity is Level.WARNING)
             if ((is_message and not line.is_record) or block.is_vague) and not line.text.startswith("--- "):

@@ -1,8 +1,9 @@
 """From a whole input to its distinct failures."""
 
 from collections import Counter, deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import Self
 from zlib import crc32
 
 from seenit.errors import InputError
@@ -27,6 +28,10 @@ class Sighting:
     is_certain: bool = True
     marks: list[tuple[str | None, int]] = field(default_factory=list)
     """For each time: the timestamp as written, and a number that is the same whenever this event is read."""
+
+    @classmethod
+    def of(cls, failure: Failure, marks: Iterable[tuple[str | None, int]] = ()) -> Self:
+        return cls(failure, signature_of(failure), marks=list(marks))
 
 
 class Tally:
@@ -59,9 +64,8 @@ class Tally:
 
     def add_read(self, failure_text: str, marks: Sequence[tuple[str | None, int]]) -> None:
         """A failure that another process has already found in a log."""
-        failure = reread(failure_text)
-        signature = signature_of(failure)
-        self._sightings[False].setdefault(signature.digest, Sighting(failure, signature)).marks.extend(marks)
+        sighting = Sighting.of(reread(failure_text))
+        self._sightings[False].setdefault(sighting.signature.digest, sighting).marks.extend(marks)
 
     def take(self) -> list[Sighting]:
         """The failures since the last call, for a stream. A stream's warnings never count."""

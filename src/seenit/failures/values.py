@@ -86,6 +86,13 @@ _INCIDENTAL = re.compile(
     r"""|(?<=\)=\()[^()]*(?=\))|(?<=Duplicate entry ')[^']*|(?<=\[parameters: ).*"""
 )
 _ABOUT_VERSIONS = re.compile(r"(?i)version(?!: )|requires|incompatible|unsupported")
+# How many arguments a call has, and which one is wrong, is fixed by the code and not by the run.
+_ARITY_LEAD = re.compile(r"(?i)\b(?:argument #?|(?:given|expected|expects|got|takes):? (?:exactly |at \w+ )?)$")
+_ARITY_TAIL = re.compile(r"(?: [\w-]+){0,2} (?:arguments?|given|passed|expected)\b")
+# The ranges of the WebSocket protocol's close codes.
+_CLOSE_CODE = re.compile(r"10[01]\d|[34]\d{3}")
+_CLOSE_LEAD = re.compile(r"(?i)(?:close[d]?(?: \w+)?|disconnect(?:ed)?|received|sent|websocket\w*)\W{1,4}$")
+_ABOUT_CLOSING = re.compile(r"(?i)clos(?:e|ur)|websocket|disconnect|\d{4} \([a-z ]+\)")
 _LOOPBACK = re.compile(r"localhost|127\.[\d.]+")
 _COUNTED = re.compile(
     r"(?:error|warning|row|node|time|attempt|byte|second|minute|item|file|test|task|record|argument|element"
@@ -197,6 +204,10 @@ def _number(raw: str, unit: str | None, before: str, after: str, text: str) -> T
     is_count = re.match(r" (?:of|out of|[a-z]+s)\b|/\d", after) and not re.match(r" (?:is|was|has|status)\b", after)
     if kind and len(raw) <= 10 and not (is_count and kind is Kind.CODE and ":" in before[-3:]):
         return Token(kind, raw, raw)
+    if len(raw) <= 2 and "argument" in text.lower() and (_ARITY_LEAD.search(before) or _ARITY_TAIL.match(after)):
+        return Token(Kind.WORD, raw, raw)
+    if _CLOSE_CODE.fullmatch(raw) and _CLOSE_LEAD.search(before) and _ABOUT_CLOSING.search(text) and not is_count:
+        return Token(Kind.CODE, raw, raw)
     if raw == "0" and re.search(r"(?i)\b[ug]id\W$", before):
         return Token(Kind.WORD, "root", raw)
     if after.startswith(" exit status"):

@@ -5,7 +5,7 @@ import json
 import sqlalchemy as sa
 
 from seenit.investigation.model import Investigation
-from seenit.llm import ModelChoice
+from seenit.llm import ModelChoice, configured_model, extraction_endpoint
 from seenit.memories import writing
 from seenit.memories.events import append_event
 from seenit.memories.model import Message, Role
@@ -75,11 +75,8 @@ def record_ending(
 def extraction_model(settings: Settings, investigation: Investigation) -> ModelChoice | None:
     if not settings.auto_extract:
         return None
-    if settings.extraction_url:
-        return ModelChoice("openai", settings.extraction_model, settings.extraction_url, settings.extraction_api_key)
-    if investigation.model:
-        return choice_of(investigation.model)
-    return ModelChoice(settings.provider, settings.model) if settings.provider and settings.model else None
+    own = choice_of(investigation.model) if investigation.model else None
+    return extraction_endpoint(settings) or own or configured_model(settings)
 
 
 def choice_of(model: str) -> ModelChoice:

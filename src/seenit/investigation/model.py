@@ -28,7 +28,10 @@ class InvestigationStatus(StrEnum):
 
     @property
     def is_active(self) -> bool:
-        return self in (InvestigationStatus.QUEUED, InvestigationStatus.RUNNING)
+        return self in ACTIVE
+
+
+ACTIVE = (InvestigationStatus.QUEUED, InvestigationStatus.RUNNING)
 
 
 @dataclass(frozen=True, slots=True)

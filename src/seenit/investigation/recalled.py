@@ -10,7 +10,7 @@ from seenit.investigation.model import Investigation
 from seenit.memories.filters import visible_to
 from seenit.memories.sections import sections_of, split_front_matter
 from seenit.problems.fix_ranking import best_fixes
-from seenit.problems.model import FixState, Match, Place
+from seenit.problems.model import UNTESTED, FixState, Match, Place
 from seenit.sources.model import Evidence, Observation
 from seenit.store.tables import memories, problems
 
@@ -35,7 +35,7 @@ def filled_in(connection: sa.Connection, reference: Observation, now: datetime) 
             return None
         lead = None
         if match.fix:
-            heading = "What helped there" if match.fix.state is FixState.CONFIRMED else "Untested suggestion"
+            heading = "What helped there" if match.fix.state is FixState.CONFIRMED else UNTESTED
             lead = f"A lead, not the answer. {heading}: {match.fix.text}"[:_LONGEST_EXCERPT]
         return replace(reference, text=f"Problem {key}: {match.title}", excerpt=lead)
     row = connection.execute(sa.select(memories).where(memories.c.id == key, visible_to(TEAM, now))).first()

@@ -12,8 +12,8 @@ from seenit import checks
 from seenit.errors import ConflictError, NotFoundError
 from seenit.investigation.model import Investigation, InvestigationStatus
 from seenit.investigation.recalled import emptied, refilled
-from seenit.problems.rows import Row
 from seenit.store.tables import investigations
+from seenit.store.types import Row
 
 _COLUMNS = ("problem_id", "status", "author", "correlation_key", "question", "created_at")
 

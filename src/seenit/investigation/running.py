@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from seenit.errors import SettingsError
 from seenit.investigation import learning, records
-from seenit.investigation.model import Investigation, InvestigationStatus, Plan
+from seenit.investigation.model import ACTIVE, Investigation, InvestigationStatus, Plan
 from seenit.investigation.scoping import named_service
 from seenit.investigation.workspace import OnStep, Workspace
 from seenit.llm import ModelFactory, ModelFailedError, run_blocking
@@ -77,7 +77,7 @@ class Runner:
         with self.resources.index.change() as change:
             if job:
                 self.resources.jobs.hold(change.connection, job)
-            records.update(change.connection, investigation, [InvestigationStatus.QUEUED, InvestigationStatus.RUNNING])
+            records.update(change.connection, investigation, ACTIVE)
             learning.record_ending(self.resources, change, investigation, also_found)
         return investigation
 
@@ -86,7 +86,7 @@ class Runner:
         investigation.status = InvestigationStatus.FAILED
         investigation.notes.append(f"It broke off {_MOST_ATTEMPTS} times. The server's log has the reason.")
         with self.resources.database.write() as connection:
-            records.update(connection, investigation, [InvestigationStatus.QUEUED, InvestigationStatus.RUNNING])
+            records.update(connection, investigation, ACTIVE)
         return investigation
 
     def _with_model(self, workspace: Workspace, session_id: str | None, ask: Ask | None) -> tuple[str, ...]:

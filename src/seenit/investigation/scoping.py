@@ -40,11 +40,8 @@ def window(
 
 def named_service(text: str, known: Iterable[str]) -> str | None:
     """Only when the text names exactly one."""
-    named = {
-        name
-        for name in known
-        if re.search(rf"(?<![\w-]){re.escape(name).replace(chr(92) + '-', '[- _]')}(?![\w-])", text, re.IGNORECASE)
-    }
+    patterns = {name: "[- _]".join(map(re.escape, name.split("-"))) for name in known}
+    named = {name for name, words in patterns.items() if re.search(rf"(?i)(?<![\w-]){words}(?![\w-])", text)}
     named = {name for name in named if not any(name != other and name in other for other in named)}
     return named.pop() if len(named) == 1 else None
 

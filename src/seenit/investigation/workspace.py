@@ -5,9 +5,8 @@ from collections.abc import Callable, Sequence
 
 from seenit.errors import InputError
 from seenit.failures.reading import Sighting, reread
-from seenit.failures.signature import signature_of
 from seenit.investigation import records
-from seenit.investigation.model import Finding, Investigation, InvestigationStatus, Step
+from seenit.investigation.model import ACTIVE, Finding, Investigation, Step
 from seenit.investigation.patches import make_patch
 from seenit.problems.model import Match, Place, Verdict
 from seenit.problems.recognition import Recognizer
@@ -52,8 +51,10 @@ class Workspace:
             failure,
         )
         specialists: list[Specialist] = specialists_for(settings, scope)
-        specialists += [AttachedCode(investigation.attached)] if investigation.attached else []
-        specialists += [RunbooksSpecialist(lookup, scope)] if settings.uses_memory else []
+        if investigation.attached:
+            specialists.append(AttachedCode(investigation.attached))
+        if settings.uses_memory:
+            specialists.append(RunbooksSpecialist(lookup, scope))
         self.specialists = {specialist.name: specialist for specialist in specialists}
         self.collector = Collector(self.specialists.values(), settings.source_seconds, self._heard)
         with resources.database.read() as connection:
@@ -73,7 +74,7 @@ class Workspace:
         with self._lock, self.resources.database.write() as connection:
             if self.job:
                 self.resources.jobs.hold(connection, self.job)
-            records.update(connection, self.investigation, [InvestigationStatus.QUEUED, InvestigationStatus.RUNNING])
+            records.update(connection, self.investigation, ACTIVE)
 
     def checks_that_worked(self) -> list[Call]:
         """Those whose evidence carried an earlier conclusion about this problem."""
@@ -120,7 +121,7 @@ class Workspace:
         if not failure_text or not self.resources.settings.uses_memory:
             return None
         failure, recognizer = reread(failure_text), Recognizer(self.resources)
-        sighting = Sighting(failure, signature_of(failure))
+        sighting = Sighting.of(failure)
         with self.resources.database.read() as connection:
             answer = recognizer.explain(
                 connection,

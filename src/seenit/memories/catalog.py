@@ -5,13 +5,13 @@ from typing import Any, Unpack
 
 import sqlalchemy as sa
 
-from seenit import checks
 from seenit.memories import writing
 from seenit.memories.filters import conditions, visible_to
 from seenit.memories.model import Memory, MemoryFields, MemoryFilter, Provenance
 from seenit.memories.rows import history_of, memory_from, visible_memory
 from seenit.paging import Page
 from seenit.resources import SCRUB_JOB, Resources
+from seenit.store.paging import page_of
 from seenit.store.tables import memories
 
 
@@ -39,13 +39,12 @@ class Memories:
         **filters: Unpack[MemoryFilter],
     ) -> Page[Memory]:
         """Newest first. `superseded` includes the history."""
-        checks.page(limit, skip)
         where = [visible_to(self._resources.user(user), self._resources.clock()), *conditions(filters)]
         where += [] if superseded else [memories.c.superseded_at.is_(None)]
         query = sa.select(memories).where(*where).order_by(memories.c.created_at.desc(), memories.c.id)
         with self._resources.database.read() as connection:
-            total = connection.scalar(sa.select(sa.func.count()).select_from(memories).where(*where)) or 0
-            return Page(tuple(map(memory_from, connection.execute(query.limit(limit).offset(skip)))), total)
+            page = page_of(connection, query, limit, skip)
+        return Page(tuple(map(memory_from, page.items)), page.total)
 
     def edit(
         self,

@@ -17,6 +17,7 @@ from seenit.paging import Page
 from seenit.redaction import redact
 from seenit.resources import Resources
 from seenit.search.change import Change
+from seenit.store.paging import page_of
 from seenit.store.tables import events
 
 _MOST_MESSAGES = 200
@@ -53,15 +54,14 @@ def append_event(
 
 
 def list_events(resources: Resources, actor_id: str, session_id: str | None, limit: int, skip: int) -> Page[Event]:
-    checks.page(limit, skip)
     where = [events.c.actor_id == actor_id, events.c.expires_at > resources.clock()]
-    where += [events.c.session_id == checks.name("session", session_id)] if session_id else []
+    if session_id:
+        where.append(events.c.session_id == checks.name("session", session_id))
     with resources.database.read() as connection:
-        total = connection.scalar(sa.select(sa.func.count()).select_from(events).where(*where)) or 0
-        rows = connection.execute(
-            sa.select(events).where(*where).order_by(events.c.created_at, events.c.id).limit(limit).offset(skip)
+        page = page_of(
+            connection, sa.select(events).where(*where).order_by(events.c.created_at, events.c.id), limit, skip
         )
-        return Page(tuple(_event_from(**row._asdict()) for row in rows), total)
+    return Page(tuple(_event_from(**row._asdict()) for row in page.items), page.total)
 
 
 def _event_from(messages: list[dict[str, Any]], **columns: Any) -> Event:

@@ -13,8 +13,8 @@ from seenit.errors import InputError
 from seenit.memories.model import Memory, MemoryFilter, MemoryType, Provenance
 from seenit.memories.records import RECORDS
 from seenit.store.tables import memories, tags
+from seenit.store.types import Condition
 
-Condition = sa.ColumnElement[bool]
 _BOUNDS: dict[str, tuple[sa.ColumnElement[Any], Any]] = {
     "min_confidence": (memories.c.confidence, operator.ge),
     "max_confidence": (memories.c.confidence, operator.le),
@@ -66,7 +66,8 @@ def conditions(filters: MemoryFilter) -> list[Condition]:
         where.append((memories.c.kind if memory_type in RECORDS else memories.c.memory_type) == memory_type)
     wanted = [tag("label", *pair) for pair in (filters.get("labels") or {}).items()]
     wanted += [tag("entity", entity.lower()) for entity in filters.get("entities") or ()]
-    wanted += [tag("namespace", *segments)] if (segments := _segments(filters.get("namespace") or "")) else []
+    if segments := _segments(filters.get("namespace") or ""):
+        wanted.append(tag("namespace", *segments))
     for name, value in filters.items():
         if name in _BOUNDS and value is not None:
             where.append(_BOUNDS[name][1](_BOUNDS[name][0], value))

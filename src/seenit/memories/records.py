@@ -93,8 +93,10 @@ class Summary(Record):
 
     def render(self) -> str:
         parts = [f"Investigation {self.incident_id} ({self.resolution_status}): {self.query}"]
-        parts += [f"Findings: {'; '.join(self.key_findings)}"] if self.key_findings else []
-        parts += [f"Actions: {'; '.join(self.actions_taken)}"] if self.actions_taken else []
+        if self.key_findings:
+            parts.append(f"Findings: {'; '.join(self.key_findings)}")
+        if self.actions_taken:
+            parts.append(f"Actions: {'; '.join(self.actions_taken)}")
         return "\n".join(parts)
 
     def topics(self) -> dict[str, Any]:

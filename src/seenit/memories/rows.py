@@ -10,6 +10,7 @@ from seenit.memories.filters import visible_to
 from seenit.memories.model import Memory, MemoryType, Provenance
 from seenit.redaction import without_secrets
 from seenit.store.tables import memories, provenance
+from seenit.store.types import Row
 
 _HISTORY = (
     sa.select(*provenance.c["namespace", "author", "agent_id", "investigation_id", "event_id", "origin", "at"])
@@ -18,7 +19,7 @@ _HISTORY = (
 )
 
 
-def memory_from(row: sa.Row[*tuple[Any, ...]]) -> Memory:
+def memory_from(row: Row) -> Memory:
     converted: dict[str, Any] = {
         "memory_type": MemoryType(row.memory_type),
         "entities": tuple(row.entities),

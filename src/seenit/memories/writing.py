@@ -4,22 +4,22 @@ import hashlib
 import uuid
 from collections.abc import Sequence
 from dataclasses import asdict, replace
-from datetime import UTC, datetime
-from typing import Annotated, Any
+from datetime import datetime
+from typing import Any
 
 import sqlalchemy as sa
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from seenit import checks
 from seenit.errors import ConflictError, InputError
-from seenit.memories.filters import Condition, tag, tagged, tags_of
-from seenit.memories.model import DEFAULT_CONFIDENCE, Draft, Memory, MemoryFields, MemoryType, Provenance
-from seenit.memories.records import RECORDS, Name
+from seenit.memories.fields import Fields
+from seenit.memories.filters import tag, tagged, tags_of
+from seenit.memories.model import Draft, Memory, MemoryFields, Provenance
+from seenit.memories.records import RECORDS
 from seenit.memories.rows import history_of, memory_from, visible_memory
 from seenit.memories.sections import entries_of
-from seenit.redaction import data_without_secrets, without_secrets
 from seenit.search.change import Change
 from seenit.store.tables import entries, events, memories, provenance, tags, tombstones
+from seenit.store.types import Condition
 
 LONGEST_CONTENT = 200_000
 _MOST_PROVENANCE = 100
@@ -27,28 +27,6 @@ _BY_HASH = sa.select(memories).where(*(memories.c[name] == sa.bindparam(name) fo
 _INSERT = memories.insert().returning(memories)
 _ADD_PROVENANCE, _ADD_TAGS = provenance.insert(), tags.insert()
 _TOMBSTONE = sa.select(tombstones).where(tombstones.c.id == sa.bindparam("id"))
-
-
-def _in_utc(moment: datetime) -> datetime:
-    if not 1970 <= moment.year <= 9000:
-        raise ValueError("the year must be from 1970 to 9000")
-    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-
-
-Instant = Annotated[datetime, AfterValidator(_in_utc)]
-"""A time with no offset is in UTC."""
-
-
-class Fields(BaseModel):
-    model_config = ConfigDict(extra="forbid", defer_build=True)
-    memory_type: MemoryType = MemoryType.FACT
-    correlation_key: Annotated[str, Field(max_length=200), AfterValidator(without_secrets)] | None = None
-    labels: Annotated[
-        dict[Name, Annotated[str, Field(max_length=1_000)]], Field(max_length=64), AfterValidator(data_without_secrets)
-    ] = {}
-    entities: Annotated[list[Name], Field(max_length=64), AfterValidator(data_without_secrets)] = []
-    confidence: float = Field(DEFAULT_CONFIDENCE, ge=0, le=1)
-    expires_at: Instant | None = None
 
 
 def content_hash(content: str) -> str:

@@ -16,9 +16,11 @@ from seenit.problems import corrections
 from seenit.problems.loading import load_problems
 from seenit.problems.model import FixState, Place, Problem, Trend, Variant
 from seenit.problems.rows import problem_row
-from seenit.problems.trends import Condition, Window, counts_by_problem, is_notable_rise, series_by, trend_of
+from seenit.problems.trends import Window, counts_by_problem, is_notable_rise, series_by, trend_of
 from seenit.resources import Resources
+from seenit.store.paging import page_of
 from seenit.store.tables import fixes, occurrences, problems, signatures
+from seenit.store.types import Condition
 
 Order = Literal["last_seen", "first_seen", "count"]
 _ORDERS = {"last_seen": problems.c.last_seen, "first_seen": problems.c.first_seen, "count": problems.c.total}
@@ -33,9 +35,8 @@ class Problems:
     def get(self, problem_id: int, *, days: float | None = None) -> Problem:
         """The number of a problem that was merged away gives the problem that it became part of."""
         with self._resources.database.read() as connection:
-            return load_problems(connection, [problem_row(connection, problem_id)], self._window(days), self._place())[
-                0
-            ]
+            rows = [problem_row(connection, problem_id)]
+            return load_problems(connection, rows, self._window(days), self._place())[0]
 
     def variants(self, problem_id: int) -> Sequence[Variant]:
         """The forms in which the problem has been seen, the first one first."""
@@ -56,7 +57,6 @@ class Problems:
         limit: int = 50,
         skip: int = 0,
     ) -> Page[Problem]:
-        checks.page(limit, skip)
         if order not in _ORDERS:
             raise InputError(f"Problems can be ordered by {', '.join(_ORDERS)}.")
         where = [problems.c.merged_into.is_(None), *_of_kind(category, fixed)]
@@ -64,11 +64,9 @@ class Problems:
             where.append(problems.c.id.in_(sa.select(occurrences.c.problem_id).where(*counting)))
         query = sa.select(problems).where(*where).order_by(_ORDERS[order].desc(), problems.c.id.desc())
         with self._resources.database.read() as connection:
-            total = connection.scalar(sa.select(sa.func.count()).select_from(problems).where(*where)) or 0
-            rows = connection.execute(query.limit(limit).offset(skip)).all()
-            return Page(
-                tuple(load_problems(connection, rows, self._window(None), Place(service, env), counting)), total
-            )
+            page = page_of(connection, query, limit, skip)
+            found = load_problems(connection, page.items, self._window(None), Place(service, env), counting)
+        return Page(tuple(found), page.total)
 
     def top(
         self,

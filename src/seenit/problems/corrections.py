@@ -7,15 +7,12 @@ import sqlalchemy as sa
 from seenit.errors import ConflictError, NotFoundError
 from seenit.failures.model import Failure
 from seenit.failures.reading import Sighting
-from seenit.failures.signature import VERSION
 from seenit.problems.documents import index_problem, stored_failure
 from seenit.problems.filing import create_problem
-from seenit.problems.rows import Row, problem_row
-from seenit.resources import Resources
+from seenit.problems.rows import problem_row
 from seenit.search.change import Change
 from seenit.store.tables import alerts, entries, fixes, investigations, occurrences, problems, signatures
-
-_REBUILD_BATCH = 200
+from seenit.store.types import Row
 
 
 def merge(change: Change, kept_id: int, other_id: int) -> int:
@@ -96,26 +93,6 @@ def forget(change: Change, problem_id: int) -> None:
     problem = problem_row(change.connection, problem_id, lock=True)
     change.remove(entries.c.problem_id == problem.id)
     change.connection.execute(problems.delete().where(problems.c.id == problem.id))
-
-
-def rebuild_signatures(resources: Resources, *, everything: bool = False) -> None:
-    """Derive signatures again from the stored text. No signature changes problem, so corrections hold."""
-    if everything:
-        with resources.database.write() as connection:
-            connection.execute(signatures.update().values(version=0))
-    stale = sa.select(signatures.c.id, signatures.c.problem_id, signatures.c.text).where(signatures.c.version < VERSION)
-    while True:
-        with resources.database.read() as connection:
-            if not connection.execute(stale.limit(1)).first():
-                return
-        with resources.index.change_and_queue() as change:
-            rows = change.connection.execute(stale.limit(_REBUILD_BATCH)).all()
-            for row in rows:
-                signature = stored_failure(row.text)[1]
-                values = {"version": VERSION, "digest": signature.digest, "family": signature.family}
-                change.connection.execute(signatures.update().where(signatures.c.id == row.id), values)
-            for problem_id in {row.problem_id for row in rows}:
-                index_problem(change, problem_id)
 
 
 def _written(failure: Failure) -> tuple[object, ...]:

@@ -13,7 +13,7 @@ from seenit.failures.reading import reread
 from seenit.failures.runtimes.trace import Site
 from seenit.failures.signature import Signature, signature_of
 from seenit.failures.values import Kind
-from seenit.problems.model import FixState
+from seenit.problems.model import IN_USE
 from seenit.search.change import Change, Corpus, Entry
 from seenit.search.words import as_words, terms_of
 from seenit.store.tables import entries, fixes, signatures
@@ -53,32 +53,33 @@ def index_problem(change: Change, problem_id: int, *, fixes_only: bool = False) 
     stored = [
         stored_failure(text) for text in connection.scalars(anchors.order_by(signatures.c.id).limit(_MOST_ANCHORS))
     ]
-    in_use = fixes.c.state.in_([FixState.CONFIRMED, FixState.PROPOSED])
     rows = connection.execute(
-        sa.select(*fixes.c["text", "cause", "service"]).where(fixes.c.problem_id == problem_id, in_use)
+        sa.select(*fixes.c["text", "cause", "service"]).where(
+            fixes.c.problem_id == problem_id, fixes.c.state.in_(IN_USE)
+        )
     )
-    remedies = " ".join(part for row in rows for part in row if part)
+    fix_texts = " ".join(part for row in rows for part in row if part)
     replaced = [Corpus.KNOWLEDGE] if fixes_only else list(Corpus)
     change.remove(sa.and_(entries.c.problem_id == problem_id, entries.c.corpus.in_(replaced)))
-    new = [_knowledge_entry(stored, remedies), *(failure_entry(*one) for one in stored if not fixes_only)]
+    new = [_knowledge_entry(stored, fix_texts), *(failure_entry(*one) for one in stored if not fixes_only)]
     change.add(new, problem_id=problem_id)
 
 
-def _knowledge_entry(stored: Sequence[tuple[Failure, Signature]], remedies: str) -> Entry:
+def _knowledge_entry(stored: Sequence[tuple[Failure, Signature]], fix_texts: str) -> Entry:
     said = " ".join(_said(signature) for _, signature in stored)
     failure, signature = stored[0]
     explained = " ".join(
-        meanings(" ".join([*(raised.message for raised in failure.chain), *failure.details, remedies]))
+        meanings(" ".join([*(raised.message for raised in failure.chain), *failure.details, fix_texts]))
     )
     category = "" if failure.category is Category.OTHER else failure.category
     files = [part for frame in failure.frames if frame.in_app for part in re.split(r"[/\\]", frame.file or "")[-2:]]
     owners = [frame.function or "" for frame in failure.frames if frame.in_app][:1]
     places = " ".join(dict.fromkeys([*(" ".join(site) for site in sites(signature)[:3]), *files[:6], *owners]))
     language = _RUNTIME_NAMES.get(failure.language or "", failure.language or "")
-    text = as_words(f"{said[:300]} {explained} {remedies[:300]} {places[:150]}")
+    text = as_words(f"{said[:300]} {explained} {fix_texts[:300]} {places[:150]}")
     statement = " ".join(token.raw for token in signature.statement)
     return Entry(
-        Corpus.KNOWLEDGE, text, terms_of(" ".join([said, explained, remedies, category, language, places, statement]))
+        Corpus.KNOWLEDGE, text, terms_of(" ".join([said, explained, fix_texts, category, language, places, statement]))
     )
 
 

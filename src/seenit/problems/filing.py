@@ -8,9 +8,10 @@ from seenit.failures.reading import Sighting
 from seenit.failures.signature import VERSION
 from seenit.problems import occurrences
 from seenit.problems.model import Place
-from seenit.problems.rows import Row, problem_row
+from seenit.problems.rows import problem_row
 from seenit.settings import Settings
 from seenit.store.tables import problems, signatures
+from seenit.store.types import Row
 
 _MOST_VARIANTS = 50
 _OF_PROBLEM = (

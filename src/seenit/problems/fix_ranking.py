@@ -4,9 +4,9 @@ from collections.abc import Collection
 
 import sqlalchemy as sa
 
-from seenit.problems.model import Fix, FixState, Place
-from seenit.problems.rows import Row
+from seenit.problems.model import IN_USE, Fix, FixState, Place
 from seenit.store.tables import fixes
+from seenit.store.types import Row
 
 _FAILURES_IN_A_ROW = 3
 _FAILURES_WITHOUT_SUCCESS = 2
@@ -26,7 +26,7 @@ def fix_from(row: Row) -> Fix:
         state=FixState(row.state),
         worked=row.worked,
         failed=row.failed,
-        is_offered=row.state in (FixState.CONFIRMED, FixState.PROPOSED) and not keeps_failing,
+        is_offered=row.state in IN_USE and not keeps_failing,
         superseded_by=row.superseded_by,
         place=Place(row.service, row.env, row.release),
         created_at=row.created_at,

@@ -10,12 +10,10 @@ from seenit import checks
 from seenit.errors import ConflictError, InputError, NotFoundError
 from seenit.problems.documents import index_problem
 from seenit.problems.fix_ranking import fix_from, ranked_fixes
-from seenit.problems.model import Fix, FixState, Place
+from seenit.problems.model import IN_USE, Fix, FixState, Place
 from seenit.problems.rows import problem_row
 from seenit.resources import Resources
 from seenit.store.tables import fixes, outcomes, problems
-
-_IN_USE = (FixState.CONFIRMED, FixState.PROPOSED)
 
 
 class Fixes:
@@ -129,7 +127,7 @@ def record_outcome(
     with resources.database.write() as connection:
         problem_id = problem_row(connection, problem_id, lock=True).id
         ranked = ranked_fixes(connection, [problem_id], place)[problem_id]
-        fix = next((fix for fix in ranked if fix.id == fix_id or (fix_id is None and fix.state in _IN_USE)), None)
+        fix = next((fix for fix in ranked if fix.id == fix_id or (fix_id is None and fix.state in IN_USE)), None)
         if not fix:
             raise NotFoundError(f"Problem #{problem_id} has no fix{'' if fix_id is None else f' {fix_id}'}.")
         connection.execute(outcomes.insert(), {"fix_id": fix.id, **outcome})

@@ -7,9 +7,9 @@ import sqlalchemy as sa
 from seenit.failures.model import Category
 from seenit.problems.fix_ranking import ranked_fixes
 from seenit.problems.model import Place, Problem
-from seenit.problems.rows import Row
-from seenit.problems.trends import STEPS, Condition, Window, series_by, trend_of
+from seenit.problems.trends import STEPS, Window, series_by, trend_of
 from seenit.store.tables import occurrences
+from seenit.store.types import Condition, Row
 
 
 def load_problems(

@@ -21,6 +21,11 @@ class FixState(StrEnum):
     RETRACTED = "retracted"
 
 
+IN_USE = (FixState.CONFIRMED, FixState.PROPOSED)
+UNTESTED = "Untested suggestion"
+"""What a proposed fix is called wherever it is shown."""
+
+
 @dataclass(frozen=True, slots=True)
 class Place:
     """Where something happened."""

@@ -11,9 +11,9 @@ from seenit.failures.reading import Sighting
 from seenit.failures.times import read_time
 from seenit.problems.marks import Mark, event_key, keys_in, pack, times_in, to_milliseconds, to_moment
 from seenit.problems.model import FixState, Place
-from seenit.problems.rows import Row
 from seenit.settings import Settings
 from seenit.store.tables import fixes, occurrences, problems, signatures
+from seenit.store.types import Row
 
 _DAY = 86_400_000
 _ROOMY_ROW = 500

@@ -1,14 +1,12 @@
 """Finding a problem's row, wherever merges have moved it."""
 
-from typing import Any
-
 import sqlalchemy as sa
 
 from seenit import checks
 from seenit.errors import NotFoundError
 from seenit.store.tables import problems
+from seenit.store.types import Row
 
-Row = sa.Row[*tuple[Any, ...]]
 _BY_ID = sa.select(problems).where(problems.c.id == sa.bindparam("id"))
 _BY_ID_LOCKED = _BY_ID.with_for_update(key_share=True)
 

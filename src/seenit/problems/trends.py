@@ -14,12 +14,11 @@ from seenit.problems.marks import times_in, to_milliseconds
 from seenit.problems.model import Trend
 from seenit.settings import Settings
 from seenit.store.tables import occurrences, problems
+from seenit.store.types import Condition
 
 STEPS = 14
 _STABLE_PERCENT = 20
 _FEW_EVENTS = 2
-
-Condition = sa.ColumnElement[bool]
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import sqlalchemy as sa
 
+from seenit.store.types import Condition
+
 if TYPE_CHECKING:
     from seenit.embedding.base import Vector
 
-Filter = sa.ColumnElement[bool] | None
+Filter = Condition | None
 """A condition on the `entries` table."""
 
 

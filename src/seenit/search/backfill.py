@@ -9,11 +9,12 @@ from seenit.search.change import Corpus, Entry
 from seenit.search.index import Index
 from seenit.store.database import Database
 from seenit.store.tables import entries, vectors
+from seenit.store.types import Condition
 
 _BATCH = 32
 
 
-def _lacks_vector(model: str) -> sa.ColumnElement[bool]:
+def _lacks_vector(model: str) -> Condition:
     return ~sa.exists().where(vectors.c.entry_id == entries.c.id, vectors.c.model == model)
 
 

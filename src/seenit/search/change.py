@@ -9,6 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from seenit.store.tables import entries, terms
+from seenit.store.types import Condition
 
 # Counted beside the terms.
 ALL_ENTRIES, ALL_TERMS = "#entries", "#terms"
@@ -59,7 +60,7 @@ class Change:
             self.added[self.connection.execute(_ADD, row).scalar_one()] = entry
             self._counts.update(_counts(entry.corpus.value, kept))
 
-    def remove(self, where: sa.ColumnElement[bool]) -> None:
+    def remove(self, where: Condition) -> None:
         """Do this before deleting what the entries belong to: a cascade would leave their terms counted."""
         removed = self.connection.execute(entries.delete().where(where).returning(*entries.c["id", "corpus", "terms"]))
         for entry_id, corpus, joined in removed.all():

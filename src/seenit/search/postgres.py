@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from seenit.search.backend import Filter
 from seenit.store.database import Database
 from seenit.store.tables import entries, vectors
+from seenit.store.types import Condition
 
 if TYPE_CHECKING:
     from seenit.embedding.base import Vector
@@ -39,7 +40,7 @@ class PostgresBackend:
     def by_words(
         self, connection: sa.Connection, corpus: str, weights: Mapping[str, float], where: Filter, limit: int
     ) -> list[int]:
-        def holds(*terms: str) -> sa.ColumnElement[bool]:
+        def holds(*terms: str) -> Condition:
             # Terms are letters and digits only. A cast, unlike to_tsquery, leaves them as they are.
             return _words.bool_op("@@")(sa.cast(" | ".join(f"'{term}'" for term in terms), _Named("tsquery")))
 
@@ -69,7 +70,7 @@ class PostgresBackend:
         )
         scored = sa.select(vectors.c.entry_id, distance.label("distance")).where(_of_model(corpus, model, len(vector)))
 
-        def passes(entry_id: sa.ColumnElement[Any]) -> sa.ColumnElement[bool]:
+        def passes(entry_id: sa.ColumnElement[Any]) -> Condition:
             return sa.true() if where is None else sa.exists().where(entries.c.id == entry_id, where)
 
         near = scored.order_by(distance).limit(_NEIGHBOURS).subquery()
@@ -104,7 +105,7 @@ class PostgresBackend:
         self._prepared.add(key)
 
 
-def _of_model(corpus: str, model: str, dimensions: int) -> sa.ColumnElement[bool]:
+def _of_model(corpus: str, model: str, dimensions: int) -> Condition:
     """In literals, which the planner needs in order to see that a partial index applies."""
     return sa.and_(
         vectors.c.corpus == sa.literal(corpus, literal_execute=True),

@@ -10,6 +10,8 @@ from seenit.app.seenit import Seenit
 from seenit.app.tokens import AGENT_PREFIX, TokenRole
 from seenit.errors import ForbiddenError
 
+COOKIE = "seenit_login"
+
 
 class Permission(StrEnum):
     READ = "memories:read"

@@ -19,9 +19,9 @@ from seenit.server.envelope import ErrorAnswer, answer_to
 from seenit.server.gate import Gate
 from seenit.server.mcp_tools import mcp_server
 from seenit.server.pages import add_pages
-from seenit.server.pages.errors import error_page
+from seenit.server.pages.errors import for_client
 from seenit.server.pages.returning import RememberWanted
-from seenit.server.pages.security import SecurityHeaders, is_page
+from seenit.server.pages.security import SecurityHeaders
 from seenit.server.routes import admin, alerts, health, investigations, memories, problems, users
 from seenit.server.telemetry import Observed, Telemetry
 from seenit.server.workers import working
@@ -70,7 +70,7 @@ def create_app(seen: Seenit) -> FastAPI:
 
 
 async def _answer(request: Request, error: Exception) -> Response:
-    return await run_in_threadpool(error_page, request, error) if is_page(request.url.path) else answer_to(error)
+    return await run_in_threadpool(for_client, request, answer_to(error))
 
 
 def _caller_of(context: Context) -> Caller:

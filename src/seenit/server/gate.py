@@ -13,10 +13,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from seenit.app.seenit import Seenit
 from seenit.app.tokens import Token
 from seenit.errors import UnavailableError
-from seenit.server.access import Caller
+from seenit.server.access import COOKIE, Caller
 from seenit.server.envelope import answer_to, error_response
+from seenit.server.pages.errors import for_client
 
-COOKIE = "seenit_login"
 _OPEN = ("/healthz", "/readyz", "/login")
 _FOR_PROGRAMS = ("/api/", "/mcp", "/metrics")
 _MOST_BUCKETS = 10_000
@@ -52,11 +52,12 @@ class Gate:
                 raise HTTPException(413, self._too_large)
             return message
 
+        request = Request(scope)
         try:
-            refusal = await self._refusal(Request(scope))
+            refusal = await self._refusal(request)
         except UnavailableError as error:
             refusal = answer_to(error)
-        await (refusal or self._app)(scope, receive_within_limit, send)
+        await (for_client(request, refusal) if refusal else self._app)(scope, receive_within_limit, send)
 
     async def _refusal(self, request: Request) -> Response | None:
         path = request.scope["path"]

@@ -6,6 +6,7 @@ import time
 from datetime import UTC, datetime
 from typing import Any
 
+from fastapi import Request
 from opentelemetry import propagate, trace
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 from starlette.datastructures import Headers
@@ -13,6 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from seenit.redaction import redact
 from seenit.server.envelope import error_response
+from seenit.server.pages.errors import for_client
 from seenit.settings import Settings
 
 log = logging.getLogger("seenit.requests")
@@ -78,9 +80,9 @@ class Observed:
             except Exception:
                 log.exception("A request failed.")
                 if not status:
-                    await error_response(500, "Something went wrong. The server's log has the details.")(
-                        scope, receive, send_noting_status
-                    )
+                    answer = error_response(500, "Something went wrong. The server's log has the details.")
+                    # Without the request's state, so that the page which failed is not drawn again.
+                    await for_client(Request({**scope, "state": {}}), answer)(scope, receive, send_noting_status)
             method, route = (
                 scope["method"] if scope["method"] in _METHODS else "OTHER",
                 getattr(scope.get("route"), "path", "other"),

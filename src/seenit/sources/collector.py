@@ -13,14 +13,14 @@ from typing import Any
 
 from pydantic import ConfigDict, ValidationError, create_model
 
-from seenit.errors import InputError, NotFoundError, SeenitError
+from seenit.counting import counted
+from seenit.errors import InputError, NotFoundError, SeenitError, mistakes
 from seenit.sources.cleaning import clean_call, clean_observations, clean_text
 from seenit.sources.model import Call, Evidence, Specialist, Status, Tool
-from seenit.sources.phrases import counted
-from seenit.sources.toolkit import Findings
+from seenit.sources.toolkit import Observations
 from seenit.threads import in_background
 
-_log = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 _ARGUMENTS = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
 
@@ -41,12 +41,10 @@ class Collector:
         specialists: Iterable[Specialist],
         seconds: float,
         on_evidence: Callable[[Evidence], None] | None = None,
-        first_id: int = 1,
     ) -> None:
         self._specialists = {specialist.name: specialist for specialist in specialists}
         self._seconds = seconds
         self._on_evidence = on_evidence
-        self._first_id = first_id
         self._lock = threading.Lock()
         self._slots: dict[str, _Slot] = {}
 
@@ -63,7 +61,7 @@ class Collector:
             key, work = self._prepare(call)
             with self._lock:
                 if key not in self._slots:
-                    slot = self._slots[key] = _Slot(f"E{self._first_id + len(self._slots)}", clean_call(call))
+                    slot = self._slots[key] = _Slot(f"E{len(self._slots) + 1}", clean_call(call))
                     running[in_background(partial(_gather, slot, work))] = slot
                 slots.append(self._slots[key])
         try:
@@ -105,7 +103,7 @@ class Collector:
             try:
                 self._on_evidence(evidence)
             except Exception as error:
-                _log.warning("Could not pass on evidence %s (%s).", evidence.id, type(error).__name__)
+                log.warning("Could not pass on evidence %s (%s).", evidence.id, type(error).__name__)
 
 
 def _validated(tool: Tool, arguments: dict[str, Any]) -> dict[str, Any]:
@@ -119,8 +117,9 @@ def _validated(tool: Tool, arguments: dict[str, Any]) -> dict[str, Any]:
     try:
         return dict(create_model("Arguments", __config__=_ARGUMENTS, **fields).model_validate(given))
     except ValidationError as error:
-        mistakes = "; ".join(f"{'.'.join(map(str, one['loc']))}: {one['msg']}" for one in error.errors())
-        raise InputError(f"Wrong arguments ({mistakes}). The tool takes: {', '.join(fields) or 'none'}.") from None
+        raise InputError(
+            f"Wrong arguments ({mistakes(error)}). The tool takes: {', '.join(fields) or 'none'}."
+        ) from None
 
 
 def _fail(error: Exception) -> Sequence[Any]:
@@ -133,7 +132,7 @@ def _gather(slot: _Slot, work: Callable[[], Any]) -> Evidence:
         result = work()
         observations = clean_observations(list(result))
         status = Status.DATA if observations else Status.NO_DATA
-        note = (result.note if isinstance(result, Findings) else "") or ("" if observations else "Nothing found.")
+        note = (result.note if isinstance(result, Observations) else "") or ("" if observations else "Nothing found.")
         if left_out := len(result) - len(observations):
             note = f"{counted(left_out, 'more finding')} left out. {note}".strip()
     except BaseException as error:

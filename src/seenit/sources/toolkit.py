@@ -16,7 +16,7 @@ EVERY = "*"
 """As a service or a namespace, it lifts the scope's own."""
 
 
-class Findings(list[Observation]):
+class Observations(list[Observation]):
     """Observations, and why there are none or what they leave out."""
 
     def __init__(self, observations: Iterable[Observation] = (), *notes: str) -> None:
@@ -43,7 +43,7 @@ def baseline_start(start: datetime, end: datetime) -> datetime:
     return start - max(end - start, timedelta(hours=1))
 
 
-def worst_first(observations: Iterable[Observation], limit: int | None = None) -> Findings:
+def worst_first(observations: Iterable[Observation], limit: int | None = None) -> Observations:
     """So that a cap on size drops background, and never a fault or a change."""
     ordered = sorted(
         observations,
@@ -55,4 +55,4 @@ def worst_first(observations: Iterable[Observation], limit: int | None = None) -
         ),
     )
     left_out = len(ordered) - len(ordered[:limit])
-    return Findings(ordered[:limit], f"{left_out} more left out." if left_out else "")
+    return Observations(ordered[:limit], f"{left_out} more left out." if left_out else "")

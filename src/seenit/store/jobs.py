@@ -14,6 +14,7 @@ from seenit.errors import ConflictError, UnavailableError
 from seenit.redaction import without_secrets
 from seenit.store.database import Database
 from seenit.store.tables import jobs
+from seenit.store.types import Condition
 
 _LONGEST_WAIT = timedelta(hours=1)
 
@@ -118,5 +119,5 @@ class Jobs:
             return dict(counts.all())
 
 
-def _held(job: Job) -> sa.ColumnElement[bool]:
+def _held(job: Job) -> Condition:
     return sa.and_(jobs.c.id == job.id, jobs.c.lease == job.lease)

@@ -6,6 +6,9 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.types import UserDefinedType
 
+Row = sa.Row[*tuple[Any, ...]]
+Condition = sa.ColumnElement[bool]
+
 
 class Moment(sa.TypeDecorator[datetime]):
     """An aware datetime, stored and returned in UTC."""

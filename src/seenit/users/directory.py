@@ -13,11 +13,12 @@ from seenit.errors import NotFoundError
 from seenit.memories.filters import visible_to
 from seenit.memories.rows import memory_from
 from seenit.resources import Resources
-from seenit.store.tables import habits, memories, profiles
-from seenit.users.pattern_memory import Patterns
+from seenit.store import tables
+from seenit.store.tables import memories, profiles
+from seenit.users.habits import Habits
 from seenit.users.preferences import Preferences, Suggestion, from_conversation, from_habits, resolve, suggestion
 from seenit.users.profile import Document, flattened, updated
-from seenit.users.session_memory import Sessions
+from seenit.users.sessions import Sessions
 
 _MOST_KEPT = 100
 
@@ -25,9 +26,9 @@ _MOST_KEPT = 100
 class Users:
     """`Seenit.users`. `UserMemoryService` is the same for async code."""
 
-    def __init__(self, resources: Resources, patterns: Patterns, sessions: Sessions) -> None:
+    def __init__(self, resources: Resources, habits: Habits, sessions: Sessions) -> None:
         self._resources = resources
-        self._patterns = patterns
+        self._habits = habits
         self.sessions = sessions
 
     def profile(self, user: str | None = None) -> Document:
@@ -45,12 +46,12 @@ class Users:
         return {name: self.profile(name) != self.update_profile(name, updates) for name, updates in users.items()}
 
     def habits(self, user: str | None = None) -> Document:
-        return self._patterns.get(self._resources.user(user))
+        return self._habits.get(self._resources.user(user))
 
     def record_interaction(
         self, user: str | None, interaction_type: str, context: Mapping[str, Any] | None = None
     ) -> None:
-        self._patterns.record(self._resources.user(user), interaction_type, context)
+        self._habits.record(self._resources.user(user), interaction_type, context)
 
     def preferences(self, user: str | None = None, *, session_id: str | None = None) -> Preferences:
         """Session override, else profile, else what they have said, else habit, else the default."""
@@ -95,11 +96,6 @@ class Users:
             user, lambda row: _without(row, found.id) | {"dismissed": [*row["dismissed"], found.id][-_MOST_KEPT:]}
         )
 
-    def names(self) -> list[str]:
-        """Everyone who has a profile."""
-        with self._resources.database.read() as connection:
-            return sorted(connection.scalars(sa.select(profiles.c.user_id)))
-
     def _suggestion(self, user: str | None, suggestion_id: str) -> Suggestion:
         found = next((one for one in self.suggestions(user) if one.id == suggestion_id), None)
         if not found:
@@ -129,7 +125,7 @@ class Users:
                 database.insert(profiles).values(row).on_conflict_do_update(index_elements=["user_id"], set_=row)
             )
             # Peak hours depend on the profile's time zone.
-            connection.execute(habits.delete().where(habits.c.user_id == user))
+            connection.execute(tables.habits.delete().where(tables.habits.c.user_id == user))
         return row
 
 

@@ -78,6 +78,11 @@ def resolve(
     return Preferences(user, values, {key: source for source, layer in layers for key in layer})
 
 
+def default_preferences() -> Preferences:
+    """For a report that nobody in particular reads."""
+    return resolve("", {}, {}, (), {})
+
+
 def from_habits(habits: Document) -> Iterator[Suggestion]:
     drift, cost = habits.get("preference_drift"), habits.get("cost_sensitivity")
     favourite = next((name for name, share in habits.get("format_affinity", {}).items() if share >= _STRONG), None)

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 from seenit import checks
+from seenit.settings import comma_separated
 
 Document = dict[str, Any]
 # People who write EST mean New York's time, summer included.
@@ -36,10 +37,6 @@ def _clock_time(text: str) -> str:
     return f"{hour:02}:{found[2] or '00'}"
 
 
-def _listed(given: Any) -> Any:
-    return [part.strip() for part in given.split(",") if part.strip()] if isinstance(given, str) else given
-
-
 def _severities(names: list[str]) -> list[str]:
     if any(name.lower() not in SEVERITIES for name in names):
         raise ValueError(f"the severities are {', '.join(SEVERITIES)}")
@@ -47,7 +44,7 @@ def _severities(names: list[str]) -> list[str]:
 
 
 Word = Annotated[str, Field(min_length=1, max_length=200)]
-Words = Annotated[list[Word], BeforeValidator(_listed)]
+Words = Annotated[list[Word], BeforeValidator(comma_separated)]
 Minutes = Annotated[int, Field(ge=0, le=100_000)]
 ClockTime = Annotated[str, AfterValidator(_clock_time)]
 
@@ -103,7 +100,6 @@ class Profile(_Open):
     style: Style | None = None
 
 
-Section = Literal["escalation", "notification", "workflow", "style"]
 SECTIONS: dict[str, type[BaseModel]] = {
     "escalation": Escalation,
     "notification": Notification,

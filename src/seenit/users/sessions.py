@@ -1,128 +1,125 @@
-"""Where sessions live: in the store, or in Redis or Valkey."""
+"""What a user is doing now. A session ends some minutes after its last use."""
 
-import hashlib
 import json
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import re
+import secrets
+from collections.abc import Callable, Mapping
 from datetime import datetime, timedelta
-from typing import Any, Protocol
+from typing import Any
 
-import sqlalchemy as sa
-
-from seenit.errors import SettingsError, UnavailableError
-from seenit.extras import require
-from seenit.settings import Settings
-from seenit.store.database import Database
+from seenit import checks
+from seenit.errors import InputError, NotFoundError
+from seenit.resources import Resources
 from seenit.store.tables import sessions
-from seenit.users.profile import Document
+from seenit.users.habit_formulas import SESSION_ENDED, SESSION_STARTED
+from seenit.users.habits import Habits
+from seenit.users.profile import Document, merged, updated
+from seenit.users.session_stores import SessionStore
 
-Edit = Callable[[Document | None], Document | None]
-"""Takes the stored session, if any, and returns what to store, or None to delete it. It may be called again."""
-
-
-class SessionStore(Protocol):
-    def change(self, session_id: str, edit: Edit) -> None:
-        """Atomically, so that concurrent changes lose nothing."""
-
-    def of_user(self, user: str) -> list[str]: ...
-
-    def check(self) -> None: ...
-
-    def close(self) -> None: ...
+_APPENDED = ("messages", "items_viewed")
+_OURS = ("session_id", "user_id", "started_at", "last_activity", "expires_at")
+_MOST_ITEMS = 500
 
 
-class StoredSessions:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+class Sessions:
+    """`Seenit.users.sessions`. With `user`, a call reaches only that user's sessions; without, the id is the key."""
 
-    def change(self, session_id: str, edit: Edit) -> None:
-        this = sessions.c.id == session_id
-        with self._database.write() as connection:
-            before = connection.scalar(sa.select(sessions.c.document).where(this).with_for_update())
-            after = edit(before)
-            if after is None:
-                connection.execute(sessions.delete().where(this))
-                return
-            row = {
-                "id": session_id,
-                "user_id": after["user_id"],
-                "document": after,
-                "expires_at": datetime.fromisoformat(after["expires_at"]),
-            }
-            connection.execute(sessions.update().where(this) if before else sessions.insert(), row)
+    def __init__(self, resources: Resources, habits: Habits, store: SessionStore) -> None:
+        self._resources = resources
+        self._habits = habits
+        self._store = store
+        self._lifetime = timedelta(minutes=resources.settings.session_minutes)
 
-    def of_user(self, user: str) -> list[str]:
-        with self._database.read() as connection:
-            return list(connection.scalars(sa.select(sessions.c.id).where(sessions.c.user_id == user)))
+    def create(self, user: str) -> str:
+        user, session_id = self._resources.user(user), secrets.token_hex(16)
+        empty: Document = {
+            "messages": [],
+            "items_viewed": [],
+            "current_intent": None,
+            "session_overrides": {},
+            "agent_results": {},
+        }
+        session = self._touched(
+            {"session_id": session_id, "user_id": user, "started_at": self._resources.clock().isoformat(), **empty}
+        )
+        self._store.change(session_id, lambda _: session)
+        self._habits.record(user, SESSION_STARTED)
+        return session_id
 
-    def check(self) -> None:
-        pass
+    def get(self, session_id: str, *, user: str | None = None) -> Document:
+        """Reading counts as activity."""
+        return self._change(session_id, user, self._touched)
 
-    def close(self) -> None:
-        pass
+    def update(self, session_id: str, updates: Mapping[str, Any], *, user: str | None = None) -> Document:
+        """Messages and viewed items are appended, an agent's result replaces its last, and the rest merges."""
+        patch = checks.document("update", updates)
+        if fixed := [key for key in _OURS if key in patch]:
+            raise InputError(f"A session's {fixed[0]} cannot be changed.")
+        if any(not isinstance(patch.get(key, {}), dict) for key in ("session_overrides", "agent_results")):
+            raise InputError("session_overrides and agent_results are mappings.")
+        return self._change(session_id, user, lambda session: self._touched(_patched(session, patch)))
+
+    def end(self, session_id: str, *, user: str | None = None) -> None:
+        session = self._change(session_id, user, lambda session: None)
+        _record_end(self._habits, session, self._resources.clock())
+
+    def _touched(self, session: Document) -> Document:
+        now = self._resources.clock()
+        return session | {"last_activity": now.isoformat(), "expires_at": (now + self._lifetime).isoformat()}
+
+    def _change(self, session_id: str, user: str | None, edit: Callable[[Document], Document | None]) -> Document:
+        missing = NotFoundError("That session has expired or does not exist. Start a new one.")
+        result: Document = {}
+
+        def checked(session: Document | None) -> Document | None:
+            nonlocal result
+            if (
+                not session
+                or user not in (None, session["user_id"])
+                or datetime.fromisoformat(session["expires_at"]) <= self._resources.clock()
+            ):
+                raise missing
+            edited = edit(session)
+            result = edited or session
+            return edited
+
+        if not re.fullmatch(r"[0-9a-f]{32}", session_id):
+            raise missing
+        self._store.change(session_id, checked)
+        return result
 
 
-class RedisSessions:
-    def __init__(self, url: str, lifetime: timedelta) -> None:
-        require("redis", "redis")
-        import redis
-        from redis.backoff import NoBackoff
-        from redis.retry import Retry
+def sweep_sessions(resources: Resources, habits: Habits) -> None:
+    """Redis expires its own."""
+    with resources.database.write() as connection:
+        expired = sessions.delete().where(sessions.c.expires_at <= resources.clock())
+        documents = connection.scalars(expired.returning(sessions.c.document)).all()
+    for session in documents:
+        _record_end(habits, session, datetime.fromisoformat(session["last_activity"]))
 
-        try:
-            # One retry replaces a connection that a restart has closed.
-            self._redis = redis.Redis.from_url(
-                url, socket_timeout=5, socket_connect_timeout=2, retry=Retry(NoBackoff(), 1)
+
+def _record_end(habits: Habits, session: Document, at: datetime) -> None:
+    minutes = (at - datetime.fromisoformat(session["started_at"])) / timedelta(minutes=1)
+    habits.record(session["user_id"], SESSION_ENDED, {"duration_min": round(minutes, 2)}, at=at)
+
+
+def _patched(session: Document, patch: Document) -> Document:
+    session = dict(session)
+    for key, value in patch.items():
+        if key in _APPENDED:
+            session[key] = (
+                []
+                if value is None
+                else [*session[key], *(value if isinstance(value, list) else [value])][-_MOST_ITEMS:]
             )
-        except ValueError:
-            raise SettingsError("SEENIT_REDIS_URL must look like redis://host:6379/0.") from None
-        self._lifetime = lifetime
-
-    def change(self, session_id: str, edit: Edit) -> None:
-        key = f"seenit:session:{session_id}"
-
-        def attempt(pipeline: Any) -> None:
-            before = json.loads(stored) if (stored := pipeline.get(key)) else None
-            after = edit(before)
-            pipeline.multi()
-            if after:
-                pipeline.set(key, json.dumps(after), px=self._lifetime)
-                pipeline.sadd(_user_key(after["user_id"]), session_id).pexpire(
-                    _user_key(after["user_id"]), self._lifetime
-                )
-            elif before:
-                pipeline.delete(key).srem(_user_key(before["user_id"]), session_id)
-
-        with _reaching():
-            self._redis.transaction(attempt, key)
-
-    def of_user(self, user: str) -> list[str]:
-        with _reaching():
-            return [session_id.decode() for session_id in self._redis.sscan_iter(_user_key(user))]
-
-    def check(self) -> None:
-        with _reaching():
-            self._redis.ping()
-
-    def close(self) -> None:
-        self._redis.close()
-
-
-def session_store_for(settings: Settings, database: Database) -> SessionStore:
-    if not settings.redis_url:
-        return StoredSessions(database)
-    return RedisSessions(settings.redis_url.get_secret_value(), timedelta(minutes=settings.session_minutes))
-
-
-def _user_key(user: str) -> str:
-    return f"seenit:sessions-of:{hashlib.sha256(user.encode()).hexdigest()[:32]}"
-
-
-@contextmanager
-def _reaching() -> Iterator[None]:
-    from redis import RedisError
-
-    try:
-        yield
-    except RedisError as error:
-        raise UnavailableError(f"Cannot use Redis ({type(error).__name__}).") from error
+        elif key == "session_overrides":
+            session[key] = updated(session[key], value, "override")
+        elif key == "agent_results":
+            session[key] = {name: result for name, result in (session[key] | value).items() if result is not None}
+        elif key == "current_intent":
+            session[key] = value
+        else:
+            session = merged(session, {key: value})
+    if len(json.dumps(session)) > 4 * checks.LARGEST_DOCUMENT:
+        raise InputError(f"A session holds at most {4 * checks.LARGEST_DOCUMENT:,} characters.")
+    return session

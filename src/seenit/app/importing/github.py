@@ -10,7 +10,7 @@ from seenit import checks
 from seenit.app.importing.notes import Note, resolution_of, ticket_text
 from seenit.app.reports import Skipped
 from seenit.errors import InputError
-from seenit.memories.writing import Instant
+from seenit.memories.fields import Instant
 
 
 class _Author(BaseModel):

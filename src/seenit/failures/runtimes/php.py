@@ -57,7 +57,8 @@ def _read_one(lines: Lines, start: int, index: int, header: re.Match[str] | None
             frames.append(_place(*place, call["function"] or "{main}"))
         place = (call["file"], call["line"]) if call["file"] else None
         index += 1
-    frames += [_place(*place)] if place else []
+    if place:
+        frames.append(_place(*place))
     error_type = re.sub(r"\\+", r"\\", header["type"] or header["old"]) if header else None
     message = thrown["message"] if thrown else said.partition("\nStack trace:")[0]
     return Raised(error_type, message.strip("'") if header and header["old"] else message, tuple(frames)), index

@@ -82,7 +82,7 @@ class Edit(BaseModel):
     new: str
 
 
-class RemedyAnswer(BaseModel):
+class FixAnswer(BaseModel):
     fix: Paragraph
     prevention: Sentence
     test: Paragraph = Field(description="A test that would catch this")

@@ -19,7 +19,9 @@ def conclusion_from(answer: CauseAnswer, evidence: Sequence[Evidence], question:
     claims, ruled_out = _grounded(answer.claims, evidence), _grounded(answer.ruled_out, evidence)
     cited = [one for claim in claims for one in _cited(claim.evidence, evidence) if one.call.specialist not in _HEARSAY]
     is_borne_out = any(
-        seen.severity is not Severity.INFO or seen.is_change or seen.path for one in cited for seen in one.observations
+        observed.severity is not Severity.INFO or observed.is_change or observed.path
+        for one in cited
+        for observed in one.observations
     )
     says_something = answer.root_cause and _words(answer.root_cause) not in _words(question)
     if not (is_borne_out and says_something and answer.confidence >= _LOWEST_CONFIDENCE):
@@ -38,7 +40,9 @@ def conclusion_from(answer: CauseAnswer, evidence: Sequence[Evidence], question:
 
 def knowledge_from(fact: Fact, evidence: Sequence[Evidence]) -> Knowledge | None:
     cited = [one for one in _cited(fact.evidence, evidence) if one.call.specialist not in _HEARSAY]
-    shown = " ".join(f"{seen.service} {seen.text} {seen.excerpt or ''}" for one in cited for seen in one.observations)
+    shown = " ".join(
+        f"{observed.service} {observed.text} {observed.excerpt or ''}" for one in cited for observed in one.observations
+    )
     if not (fact.service_name and fact.key and fact.value and shown) or names_more_than(
         fact.value, [fact.service_name], shown
     ):

@@ -18,7 +18,7 @@ CAUSE = (
     "You lead an incident investigation. State the root cause that the evidence supports, citing evidence ids for each "
     "claim. A past cause is only a lead. If the evidence is thin, give a low confidence and say where to look further."
 )
-REMEDY = (
+FIX = (
     "Give the fix for this root cause, how to prevent it, and a test. If the source shown needs a change, give "
     "the edit."
 )
@@ -35,7 +35,8 @@ EXTRACT = (
 
 def tagged(tag: str, text: str | None, attributes: str = "") -> str:
     """Only a closing tag could end the block early, so source code is otherwise left as it is."""
-    return f"<{tag}{attributes}>\n{text.replace('</', '<' + chr(92) + '/')}\n</{tag}>\n" if text else ""
+    body = (text or "").replace("</", "<\\/")
+    return f"<{tag}{attributes}>\n{body}\n</{tag}>\n" if text else ""
 
 
 def listed(tag: str, lines: Iterable[str], room: int) -> str:

@@ -10,7 +10,7 @@ from pydantic_ai.models import Model
 
 from seenit.errors import InputError, SeenitError
 from seenit.investigation.agents import prompts
-from seenit.investigation.agents.answers import CauseAnswer, Fact, PlanAnswer, RemedyAnswer, Sentence
+from seenit.investigation.agents.answers import CauseAnswer, Fact, FixAnswer, PlanAnswer, Sentence
 from seenit.investigation.agents.asking import Asker
 from seenit.investigation.agents.briefing import brief
 from seenit.investigation.agents.grounding import conclusion_from, knowledge_from
@@ -54,7 +54,7 @@ class Supervisor:
                     return ()
                 await self._inquire(plan)
                 if investigation.conclusion and investigation.conclusion.root_cause:
-                    investigation.conclusion = await self._with_remedy(investigation.conclusion)
+                    investigation.conclusion = await self._with_fix(investigation.conclusion)
         finally:
             investigation.usage = replace(investigation.usage, model_calls=self._asker.calls, tokens=self._asker.tokens)
         return tuple(self._also_found) if investigation.cause else ()
@@ -152,7 +152,7 @@ class Supervisor:
             self._workspace.note(name, answer.summary)
             self._record(name, answer.summary, answer.infrastructure_knowledge)
 
-    async def _with_remedy(self, conclusion: Conclusion) -> Conclusion:
+    async def _with_fix(self, conclusion: Conclusion) -> Conclusion:
         cited = {name for claim in conclusion.claims for name in claim.evidence}
         shown = [
             one
@@ -164,7 +164,7 @@ class Supervisor:
             + prompts.tagged("root_cause", conclusion.root_cause)
             + prompts.evidence_blocks(shown, self._room)
         )
-        answer = await self._asker.ask("fixer", prompts.REMEDY, prompt, RemedyAnswer)
+        answer = await self._asker.ask("fixer", prompts.FIX, prompt, FixAnswer)
         patch = None
         if answer.edit:
             try:

@@ -8,14 +8,15 @@ from fastapi import Request, Response
 from fastapi.responses import HTMLResponse
 
 from seenit.errors import SeenitError
-from seenit.server.envelope import answer_to
 from seenit.server.pages.rendering import render
+from seenit.server.pages.security import is_page
 from seenit.server.pages.visit import Visit
 
 
-def error_page(request: Request, error: Exception) -> Response:
-    """The API's status and words: above the form that was rejected, or else on a page of their own."""
-    answer = answer_to(error)
+def for_client(request: Request, answer: Response) -> Response:
+    """A program gets the API's answer. A browser gets its status and words, above the rejected form if there is one."""
+    if answer.status_code < 400 or not is_page(request.url.path):
+        return answer
     status, message = answer.status_code, json.loads(bytes(answer.body))["error"]["message"]
     visit: Visit | None = getattr(request.state, "visit", None)
     if visit and visit.form_page:
@@ -27,4 +28,5 @@ def error_page(request: Request, error: Exception) -> Response:
             return response
         visit.error = None
     heading = HTTPStatus(status).phrase.capitalize()
-    return HTMLResponse(render("error.html", visit=visit, heading=heading, message=message), status)
+    headers = {name: value for name, value in answer.headers.items() if not name.startswith("content-")}
+    return HTMLResponse(render("error.html", visit=visit, heading=heading, message=message), status, headers)

@@ -10,6 +10,7 @@ from markupsafe import Markup
 
 from seenit.app import wording
 from seenit.app.printable import printable
+from seenit.counting import counted
 from seenit.server.pages import charts, markup
 
 STATIC = Path(__file__).with_name("static")
@@ -42,7 +43,7 @@ _environment = jinja2.Environment(
     finalize=_shown,
     auto_reload=False,
 )
-_environment.globals |= {"wording": wording, "bars": charts.bars}
+_environment.globals |= {"wording": wording, "counted": counted, "bars": charts.bars}
 _environment.filters |= {
     "local": _local,
     "linked": markup.linked,

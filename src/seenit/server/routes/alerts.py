@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from seenit.app.alerts import Firing, Notification
 from seenit.investigation.model import Alert
-from seenit.memories.writing import Instant
+from seenit.memories.fields import Instant
 from seenit.server.access import Operator, Reader, Seen
 from seenit.server.envelope import Data, Limit, Listed, Skip, listed
 

@@ -9,8 +9,8 @@ from seenit.app.reports import Hit
 from seenit.app.seenit import Seenit
 from seenit.checks import LARGEST_PAGE
 from seenit.errors import ForbiddenError
-from seenit.memories.model import DEFAULT_NAMESPACE, Event, Memory, MemoryType, Message
-from seenit.memories.writing import Instant
+from seenit.memories.fields import Instant
+from seenit.memories.model import DEFAULT_CONFIDENCE, DEFAULT_NAMESPACE, Event, Memory, MemoryType, Message
 from seenit.paging import Page
 from seenit.server.access import Agent, Caller, Deleter, Reader, Seen, Writer
 from seenit.server.envelope import Data, Deleted, Limit, Listed, Skip, listed
@@ -24,7 +24,7 @@ class MemoryChange(BaseModel):
     correlation_key: str | None = None
     labels: dict[str, str] = {}
     entities: list[str] = []
-    confidence: float = Field(0.7, ge=0, le=1)
+    confidence: float = Field(DEFAULT_CONFIDENCE, ge=0, le=1)
     expires_at: Instant | None = None
 
 

@@ -9,7 +9,7 @@ from seenit.app.reports import Report
 from seenit.errors import InputError
 from seenit.failures.model import Category
 from seenit.failures.reading import MOST_FAILURES, Tally
-from seenit.memories.writing import Instant
+from seenit.memories.fields import Instant
 from seenit.problems.catalog import Order
 from seenit.problems.model import Fix, Problem, Recognition, Trend, Variant
 from seenit.server.access import Admin, Caller, Operator, Proposer, Reader, Seen
@@ -38,18 +38,18 @@ class Diagnose(How):
     fresh: bool = False
 
 
-class Remedy(Where):
+class AboutFix(Where):
     cause: str | None = None
     link: str | None = None
     agent: str | None = Field(None, description="With a person's token, this marks the fix as only proposed.")
 
 
-class Lesson(Remedy):
+class ErrorAndFix(AboutFix):
     error: str
     fix: str | None = None
 
 
-class NewFix(Remedy):
+class NewFix(AboutFix):
     text: str
     supersedes: int | None = None
 
@@ -129,7 +129,7 @@ def list_problems(
 
 
 @router.post("/problems", status_code=201)
-def learn(seen: Seen, caller: Proposer, body: Lesson) -> Data[Problem]:
+def learn(seen: Seen, caller: Proposer, body: ErrorAndFix) -> Data[Problem]:
     return Data(seen.learn(**body.model_dump(exclude={"agent"}), user=caller.user, agent=_speaker(caller, body.agent)))
 
 

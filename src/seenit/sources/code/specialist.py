@@ -11,7 +11,7 @@ from seenit.redaction import redact
 from seenit.sources.code.repository import Commit, Repository, best_matches, release_names
 from seenit.sources.model import Call, Observation, Scope
 from seenit.sources.phrases import one_line, some_of
-from seenit.sources.toolkit import Findings, Limit, Minutes, Text, by_name, chosen, start_of
+from seenit.sources.toolkit import Limit, Minutes, Observations, Text, by_name, chosen, start_of
 from seenit.threads import Once
 
 _MOST_LINES = 200
@@ -40,7 +40,7 @@ class CodeSpecialist:
 
     def get_source(
         self, path: Text | None = None, line: Annotated[int, Field(ge=1)] | None = None, limit: Limit = _MOST_LINES
-    ) -> Findings:
+    ) -> Observations:
         """Up to `limit` lines of a tracked file, centred on a line; by default, around the failing frames."""
         if not path and not self._frames:
             raise InputError("There are no failing frames, so give a path.")
@@ -52,7 +52,7 @@ class CodeSpecialist:
                     found.append(self._excerpt(file, frame, limit))
                 except NotFoundError as error:
                     notes.append(str(error))
-        return Findings(found, self._revision()[1], *notes[:_MOST_FRAMES])
+        return Observations(found, self._revision()[1], *notes[:_MOST_FRAMES])
 
     def get_recent_commits(
         self,
@@ -60,7 +60,7 @@ class CodeSpecialist:
         service: Text | None = None,
         minutes: Minutes | None = None,
         limit: Limit = 5,
-    ) -> Findings:
+    ) -> Observations:
         """The latest commits to a file or folder; by default, to the failing files, or else to the service."""
         revision, warning = self._revision()
         if path and any(file.startswith(f"{path.rstrip('/')}/") for file in self._repository.files(revision)):
@@ -69,12 +69,12 @@ class CodeSpecialist:
             located, notes = self._locate([Frame(path, None, None)] if path else self._frames)
             files = list(dict.fromkeys(file for file, _ in located))[:_MOST_FRAMES]
             if path and not files:
-                return Findings([], *notes)
+                return Observations([], *notes)
         paths = files or self._folders(chosen(service, self._scope.service))
         since = start_of(self._scope, minutes) - (_TO_FAILING_FILE if files else _TO_ANY_FILE)
         commits = self._repository.commits(revision, paths, self._scope.end, limit)
         found = [_describe(commit, is_recent=commit.at >= since, is_to_failing=bool(files)) for commit in commits]
-        return Findings(found, warning, "" if found else "No commits up to the end of the window.")
+        return Observations(found, warning, "" if found else "No commits up to the end of the window.")
 
     def _revision(self) -> tuple[str | None, str]:
         """The release's commit, or a warning that there is none."""

@@ -3,21 +3,22 @@
 from datetime import datetime
 from typing import Any
 
+from seenit.counting import counted
 from seenit.sources.api import Api
 from seenit.sources.model import Observation
-from seenit.sources.phrases import counted, one_line
-from seenit.sources.toolkit import Findings
+from seenit.sources.phrases import one_line
+from seenit.sources.toolkit import Observations
 
 _CANDIDATES = 20
 
 
-def search_issues(api: Api, terms: list[str], language: str | None) -> Findings:
+def search_issues(api: Api, terms: list[str], language: str | None) -> Observations:
     """Of the best matches, the closed and much-discussed first."""
     query = " ".join([*(f'"{term}"' for term in terms), "is:issue", *([f"language:{language}"] if language else [])])
     answer = api.get("/search/issues", q=query, per_page=_CANDIDATES)
     issues = sorted(answer["items"], key=lambda issue: (issue["state"] != "closed", -issue["comments"]))
     note = "GitHub's search timed out, so it may have missed some." if answer.get("incomplete_results") else ""
-    return Findings(map(_describe, issues), note)
+    return Observations(map(_describe, issues), note)
 
 
 def _describe(issue: dict[str, Any]) -> Observation:

@@ -14,7 +14,7 @@ from seenit.sources.context.stack_overflow import StackOverflow
 from seenit.sources.context.terms import telling_terms
 from seenit.sources.github import github_api
 from seenit.sources.model import Call, Scope
-from seenit.sources.toolkit import Findings, Text, by_name
+from seenit.sources.toolkit import Observations, Text, by_name
 
 Best = Annotated[int, Field(ge=1, le=5)]
 _FEWER_TERMS = 3
@@ -37,14 +37,14 @@ class ContextSpecialist:
 
     def search_github_issues(
         self, pattern: Text | None = None, language: Text | None = None, limit: Best = 5
-    ) -> Findings:
+    ) -> Observations:
         """GitHub issues that hold up to five telling words of the pattern or the failure; closed ones first."""
         language = self._language(language)
         return self._search(lambda terms: search_issues(self._github, terms, language), pattern, limit)
 
     def search_stack_overflow(
         self, pattern: Text | None = None, language: Text | None = None, limit: Best = 5
-    ) -> Findings:
+    ) -> Observations:
         """Stack Overflow questions for up to five telling words of the pattern or the failure; accepted first."""
         language = self._language(language)
         tag = _TAGS.get(language or "", language)
@@ -58,12 +58,12 @@ class ContextSpecialist:
             raise InputError("A language is one word, such as python or c#.")
         return language and language.lower()
 
-    def _search(self, search: Callable[[list[str]], Findings], pattern: str | None, limit: int) -> Findings:
+    def _search(self, search: Callable[[list[str]], Observations], pattern: str | None, limit: int) -> Observations:
         if not (terms := telling_terms(self._scope, pattern)):
-            return Findings([], "There are no telling words that are safe to send.")
+            return Observations([], "There are no telling words that are safe to send.")
         found = search(terms)
         notes = [f"Searched for: {' '.join(terms)}."]
         if not found and len(terms) > _FEWER_TERMS:  # Both sites want every term to match.
             found = search(terms[:_FEWER_TERMS])
             notes.append(f"Then for: {' '.join(terms[:_FEWER_TERMS])}.")
-        return Findings(found[:limit], *notes, found.note)
+        return Observations(found[:limit], *notes, found.note)

@@ -1,17 +1,17 @@
 """Search Stack Overflow through the Stack Exchange API."""
 
 import html
-import re
 import time
 from datetime import UTC, datetime
 from typing import Any, ClassVar
 
+from seenit.counting import counted
 from seenit.errors import UnavailableError
 from seenit.settings import Settings
 from seenit.sources.api import Api
 from seenit.sources.model import Observation
-from seenit.sources.phrases import counted, one_line
-from seenit.sources.toolkit import Findings
+from seenit.sources.phrases import one_line
+from seenit.sources.toolkit import Observations
 
 _CANDIDATES = 20
 
@@ -27,7 +27,7 @@ class StackOverflow:
     def check(self) -> str:
         return f"{self._get('/info').get('quota_remaining')} requests left today"
 
-    def search(self, terms: list[str], tag: str | None, limit: int) -> Findings:
+    def search(self, terms: list[str], tag: str | None, limit: int) -> Observations:
         """Of the best matches, those with an accepted answer first."""
         answer = self._get(
             "/search/advanced", q=" ".join(terms), tagged=tag, sort="relevance", order="desc", pagesize=_CANDIDATES
@@ -43,7 +43,7 @@ class StackOverflow:
                 }
         except UnavailableError as error:
             note = f"The answers could not be read: {error}"
-        return Findings((_describe(one, bodies.get(one.get("accepted_answer_id"), "")) for one in questions), note)
+        return Observations((_describe(one, bodies.get(one.get("accepted_answer_id"), "")) for one in questions), note)
 
     def _get(self, method: str, ids: str = "", **parameters: Any) -> Any:
         if (rest := self._resting_until.get((self._url, method), 0) - time.monotonic()) > 0:
@@ -56,10 +56,12 @@ class StackOverflow:
 
 
 def _describe(question: dict[str, Any], answer: str) -> Observation:
+    from bs4 import BeautifulSoup
+
     state = "accepted answer" if "accepted_answer_id" in question else counted(question["answer_count"], "answer")
     return Observation(
         f"Stack Overflow ({state}, score {question['score']}): {one_line(html.unescape(question['title']))}",
         at=datetime.fromtimestamp(question["creation_date"], UTC),
         link=question["link"],
-        excerpt=one_line(html.unescape(re.sub(r"<[^<>]*>", "", answer)), 800) or None,
+        excerpt=one_line(BeautifulSoup(answer, "html.parser").get_text(), 800) or None,
     )

@@ -13,7 +13,7 @@ from seenit.sources.kubernetes.pods import describe_pods
 from seenit.sources.kubernetes.rollouts import describe_rollouts, describe_workload
 from seenit.sources.kubernetes.usage import describe_quotas, describe_usage
 from seenit.sources.model import Call, Observation, Scope
-from seenit.sources.toolkit import Findings, Limit, Minutes, Text, by_name, chosen, start_of, worst_first
+from seenit.sources.toolkit import Limit, Minutes, Observations, Text, by_name, chosen, start_of, worst_first
 
 _PAST = timedelta(minutes=15)
 
@@ -38,7 +38,7 @@ class KubernetesSpecialist:
 
     def get_pod_status(
         self, namespace: Text | None = None, name: Text | None = None, service: Text | None = None
-    ) -> Findings:
+    ) -> Observations:
         """Pods that crash, wait or are unready, with their last termination; service "*" means every service."""
         namespace = self._namespace(namespace)
         pods = self._pods(namespace, name, service)
@@ -50,7 +50,7 @@ class KubernetesSpecialist:
         name: Text | None = None,
         service: Text | None = None,
         minutes: Minutes | None = None,
-    ) -> Findings:
+    ) -> Observations:
         """Ready replicas of deployments, stateful sets and daemon sets, and what recent rollouts changed."""
         namespace = self._namespace(namespace)
         services = {name} if name else self._services(namespace, service)
@@ -69,7 +69,7 @@ class KubernetesSpecialist:
         service: Text | None = None,
         minutes: Minutes | None = None,
         limit: Limit = 20,
-    ) -> Findings:
+    ) -> Observations:
         """Warning and scaling events, grouped by workload and reason."""
         namespace = self._namespace(namespace)
         services = self._services(namespace, service)
@@ -77,11 +77,13 @@ class KubernetesSpecialist:
         events = [(subject_of(event, owners), event) for event in self._cluster.objects("events", namespace)]
         events = [(subject, event) for subject, event in events if services is None or subject in services]
         found = worst_first(describe_events(events, start_of(self._scope, minutes), self._scope.end), limit)
-        return found or Findings([], "No warning events in the window. Kubernetes keeps events for an hour by default.")
+        return found or Observations(
+            [], "No warning events in the window. Kubernetes keeps events for an hour by default."
+        )
 
     def get_resource_usage(
         self, namespace: Text | None = None, name: Text | None = None, service: Text | None = None
-    ) -> Findings:
+    ) -> Observations:
         """CPU and memory that containers use now against their limits, and the namespace's quotas."""
         namespace = self._namespace(namespace)
         pods, quotas = self._pods(namespace, name, service), self._optional(namespace, "resourcequotas")
@@ -91,10 +93,10 @@ class KubernetesSpecialist:
             if error.status != 404 and not quotas:
                 raise
             note = "Usage is unknown: the cluster has no metrics-server." if error.status == 404 else str(error)
-            return Findings(worst_first(describe_quotas(quotas)), note)
+            return Observations(worst_first(describe_quotas(quotas)), note)
         return self._present([*describe_usage(pods, measurements), *describe_quotas(quotas)], "usage", namespace)
 
-    def get_node_status(self, name: Text | None = None, namespace: Text | None = None) -> Findings:
+    def get_node_status(self, name: Text | None = None, namespace: Text | None = None) -> Observations:
         """Nodes that are not ready, under pressure or cordoned, and which of the pods in scope they host."""
         nodes = [node for node in self._cluster.objects("nodes", None) if not name or name == name_of(node)]
         pods = self._pods(self._namespace(namespace), None, None)
@@ -114,11 +116,11 @@ class KubernetesSpecialist:
     def _optional(self, namespace: str | None, *kinds: str) -> list[Object]:
         return [one for kind in kinds for one in self._cluster.objects_if_allowed(kind, namespace)]
 
-    def _present(self, found: Iterable[Observation], what: str, namespace: str | None) -> Findings:
+    def _present(self, found: Iterable[Observation], what: str, namespace: str | None) -> Observations:
         ordered = worst_first(found)
         if not ordered:
-            return Findings(
+            return Observations(
                 [], f"Found no matching {what} in {f'namespace {namespace}' if namespace else 'the cluster'}."
             )
         is_past = utc_now() - self._scope.end > _PAST
-        return Findings(ordered, "This is the cluster's state now, not at the time asked about." if is_past else "")
+        return Observations(ordered, "This is the cluster's state now, not at the time asked about." if is_past else "")

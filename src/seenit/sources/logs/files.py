@@ -9,11 +9,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import BinaryIO
 
+from seenit.counting import counted
 from seenit.errors import UnavailableError
 from seenit.failures.unwrap.line import Level
 from seenit.settings import Settings
 from seenit.sources.logs.records import Batch, Query, as_records, read_line
-from seenit.sources.phrases import counted, some_of
+from seenit.sources.phrases import some_of
 from seenit.threads import Once
 
 _MOST_FILES = 30

@@ -4,12 +4,12 @@ from collections import Counter, defaultdict
 from datetime import UTC, datetime
 from typing import Any
 
+from seenit.counting import counted
 from seenit.errors import UnavailableError
 from seenit.failures.unwrap.line import LEVELS
 from seenit.settings import Settings
 from seenit.sources.api import Api, bearer
 from seenit.sources.logs.records import Batch, Query, as_records, read_line
-from seenit.sources.phrases import counted
 from seenit.sources.quoting import literal_pattern, quoted
 from seenit.sources.toolkit import chosen
 from seenit.threads import Once

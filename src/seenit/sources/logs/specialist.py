@@ -9,17 +9,18 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator
 
+from seenit.counting import counted
 from seenit.errors import InputError, SeenitError, UnavailableError
 from seenit.failures.unwrap.line import LEVELS, Level
 from seenit.redaction import redact
 from seenit.sources.logs.groups import Grouper, describe_groups
 from seenit.sources.logs.records import Batch, LogSource, Query, Record, shape_of
 from seenit.sources.model import Call, Observation, Scope
-from seenit.sources.phrases import counted, one_line
+from seenit.sources.phrases import one_line
 from seenit.sources.toolkit import (
-    Findings,
     Limit,
     Minutes,
+    Observations,
     Text,
     baseline_start,
     by_name,
@@ -64,7 +65,7 @@ class LogsSpecialist:
         level: LevelName | None = None,
         minutes: Minutes | None = None,
         limit: Limit = 10,
-    ) -> Findings:
+    ) -> Observations:
         """Lines that hold the pattern (literal text, in any case), with like lines counted together."""
         pattern = pattern or (self._scope.failure.error_type if self._scope.failure else None)
         if not pattern:
@@ -80,7 +81,7 @@ class LogsSpecialist:
                 text = f"{group[0].service} logged {counted(len(group), 'line')} like: {one_line(line, 400)}"
                 found.append(Observation(text, at=group[0].at, service=group[0].service))
         more = f"{len(alike) - limit} more kinds of line left out." if len(alike) > limit else ""
-        return Findings(found, "" if found else "No line in the window holds that text.", more, *batch.notes)
+        return Observations(found, "" if found else "No line in the window holds that text.", more, *batch.notes)
 
     def get_error_logs(
         self,
@@ -88,7 +89,7 @@ class LogsSpecialist:
         namespace: Text | None = None,
         minutes: Minutes | None = None,
         limit: Limit = 10,
-    ) -> Findings:
+    ) -> Observations:
         """Errors grouped by signature, each with its count against the time before; service "*" means every one."""
         return self._digest(self._query(service, namespace, minutes), limit, with_warnings=False)
 
@@ -98,7 +99,7 @@ class LogsSpecialist:
         namespace: Text | None = None,
         minutes: Minutes | None = None,
         limit: Limit = 15,
-    ) -> Findings:
+    ) -> Observations:
         """Warnings as well as errors, grouped by signature, with the new and rising ones first."""
         return self._digest(self._query(service, namespace, minutes), limit, with_warnings=True)
 
@@ -109,7 +110,7 @@ class LogsSpecialist:
         level: LevelName | None = None,
         minutes: Minutes | None = None,
         limit: Limit = 30,
-    ) -> Findings:
+    ) -> Observations:
         """The last lines that each service wrote in the window, at this level or above."""
         batch = self._read(self._query(service, namespace, minutes), level)
         found = []
@@ -118,7 +119,7 @@ class LogsSpecialist:
             excerpt = "\n".join(line[: max(80, 15_000 // len(lines) - 1)] for line in lines)
             text = f"The last {counted(len(lines), 'line')} of {name}"
             found.append(Observation(text, at=records[-1].at, service=name, excerpt=excerpt))
-        return Findings(found, "" if found else "No such log lines in the window.", *batch.notes)
+        return Observations(found, "" if found else "No such log lines in the window.", *batch.notes)
 
     def count_log_events(
         self,
@@ -127,7 +128,7 @@ class LogsSpecialist:
         namespace: Text | None = None,
         level: LevelName | None = None,
         minutes: Minutes | None = None,
-    ) -> Findings:
+    ) -> Observations:
         """How many records each service logged, by level, and its busiest minute; the pattern is literal text."""
         batch = self._read(self._query(service, namespace, minutes, pattern), level)
         found = []
@@ -137,7 +138,7 @@ class LogsSpecialist:
             split = ", ".join(f"{count:,} {level}" for level, count in levels.most_common())
             text = f"{name} logged {counted(len(records), 'record')} ({split}), {most:,} in its busiest minute"
             found.append(Observation(text, at=minute, service=name))
-        return Findings(found, "" if found else "No such log lines in the window.", *batch.notes)
+        return Observations(found, "" if found else "No such log lines in the window.", *batch.notes)
 
     def _query(
         self, service: str | None, namespace: str | None, minutes: int | None, pattern: str | None = None
@@ -147,7 +148,7 @@ class LogsSpecialist:
             start_of(scope, minutes), scope.end, chosen(service, scope.service), namespace or self._namespace, pattern
         )
 
-    def _digest(self, query: Query, limit: int, *, with_warnings: bool) -> Findings:
+    def _digest(self, query: Query, limit: int, *, with_warnings: bool) -> Observations:
         query = replace(query, only_trouble=True)
         before = replace(
             query, start=baseline_start(query.start, query.end), end=query.start - timedelta(microseconds=1)
@@ -155,7 +156,7 @@ class LogsSpecialist:
         batch, grouper = self._read(query), Grouper()
         groups = [group for group in grouper.groups(batch.records).values() if with_warnings or group.is_error]
         if not groups:
-            return Findings(
+            return Observations(
                 [], "No errors in the window." if batch.records else "No such log lines in the window.", *batch.notes
             )
         try:
@@ -170,7 +171,7 @@ class LogsSpecialist:
         hours = max((query.end - query.start) / _HOUR, 1 / 60)
         found = worst_first(describe_groups(groups, grouper.groups(earlier.records), hours, covered), limit)
         skipped = f"{counted(grouper.left_out, 'record')} of other kinds were not grouped." if grouper.left_out else ""
-        return Findings(found, found.note, skipped, *batch.notes, *earlier.notes)
+        return Observations(found, found.note, skipped, *batch.notes, *earlier.notes)
 
     def _read(self, query: Query, level: str | None = None) -> Batch:
         """Oldest first. It fails only when no source answers."""

@@ -6,10 +6,10 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from seenit.clock import utc_now
+from seenit.counting import counted
 from seenit.errors import UnavailableError
 from seenit.settings import Settings
 from seenit.sources.api import Api, bearer
-from seenit.sources.phrases import counted
 
 _POINTS = 120
 _SHORTEST_STEP = 15

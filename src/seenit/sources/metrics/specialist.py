@@ -8,7 +8,7 @@ from seenit.sources.metrics.baseline import compare, is_about
 from seenit.sources.metrics.prometheus import Prometheus
 from seenit.sources.metrics.queries import Area, Metric, filled, metrics_with
 from seenit.sources.model import Call, Observation, Scope
-from seenit.sources.toolkit import Findings, Minutes, Text, baseline_start, by_name, chosen, start_of, worst_first
+from seenit.sources.toolkit import Minutes, Observations, Text, baseline_start, by_name, chosen, start_of, worst_first
 from seenit.threads import Once, in_background
 
 
@@ -36,25 +36,25 @@ class MetricsSpecialist:
 
     def get_performance_metrics(
         self, service: Text | None = None, namespace: Text | None = None, minutes: Minutes | None = None
-    ) -> Findings:
+    ) -> Observations:
         """Latency and request rate against their earlier baseline; service "*" means every service."""
         return self._measure(self._in("performance"), service, namespace, minutes)
 
     def get_error_rates(
         self, service: Text | None = None, namespace: Text | None = None, minutes: Minutes | None = None
-    ) -> Findings:
+    ) -> Observations:
         """The share of requests that fail with a 5xx status, against its earlier baseline."""
         return self._measure(self._in("errors"), service, namespace, minutes)
 
     def get_resource_metrics(
         self, service: Text | None = None, namespace: Text | None = None, minutes: Minutes | None = None
-    ) -> Findings:
+    ) -> Observations:
         """CPU, throttling, memory and disks against their earlier baseline."""
         return self._measure(self._in("resources"), service, namespace, minutes)
 
     def get_availability_metrics(
         self, service: Text | None = None, namespace: Text | None = None, minutes: Minutes | None = None
-    ) -> Findings:
+    ) -> Observations:
         """Scrape targets that are down, and container restarts."""
         return self._measure(self._in("availability"), service, namespace, minutes)
 
@@ -64,7 +64,7 @@ class MetricsSpecialist:
         service: Text | None = None,
         namespace: Text | None = None,
         minutes: Minutes | None = None,
-    ) -> Findings:
+    ) -> Observations:
         """Which metrics moved and when, the team's own included; or just the metric with this name."""
         if name and name not in self._metrics:
             raise InputError(f"There is no metric {name!r}. There are: {', '.join(self._metrics)}.")
@@ -75,7 +75,7 @@ class MetricsSpecialist:
 
     def _measure(
         self, metrics: dict[str, Metric], service: str | None, namespace: str | None, minutes: int | None
-    ) -> Findings:
+    ) -> Observations:
         scope = chosen(service, self._scope.service), chosen(namespace, self._namespace), minutes
         reads = {name: in_background(partial(self._compare, metric, *scope)) for name, metric in metrics.items()}
         found: list[Observation] = []
@@ -94,9 +94,9 @@ class MetricsSpecialist:
             raise errors[0]
         if empty:
             notes.append(f"No series in scope for {', '.join(empty)}. SEENIT_PROMETHEUS_QUERIES can replace a query.")
-        return Findings(worst_first(found), *notes)
+        return Observations(worst_first(found), *notes)
 
-    def _compare(self, metric: Metric, service: str | None, namespace: str | None, minutes: int | None) -> Findings:
+    def _compare(self, metric: Metric, service: str | None, namespace: str | None, minutes: int | None) -> Observations:
         start, end = start_of(self._scope, minutes), self._scope.end
         query = filled(metric.query, service, namespace)
         series, warnings = self._once.get(
@@ -104,4 +104,4 @@ class MetricsSpecialist:
         )
         if service and "$service" not in metric.query:
             series = [one for one in series if is_about(one, service)]
-        return Findings(filter(None, (compare(metric, one, start, end) for one in series)), *warnings)
+        return Observations(filter(None, (compare(metric, one, start, end) for one in series)), *warnings)

@@ -8,8 +8,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 
 from seenit.app.tokens import LOGIN_LIFETIME, TokenRole
 from seenit.errors import ForbiddenError
-from seenit.server.access import Seen
-from seenit.server.gate import COOKIE
+from seenit.server.access import COOKIE, Seen
 from seenit.server.pages.rendering import render
 from seenit.server.pages.returning import WANTED_COOKIE, wanted_page
 from seenit.server.pages.security import check_csrf, csrf_token, set_cookie

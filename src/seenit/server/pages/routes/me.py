@@ -4,7 +4,7 @@ from fastapi import APIRouter, Response
 from pydantic_core import to_json
 
 from seenit.errors import InputError
-from seenit.server.gate import COOKIE
+from seenit.server.access import COOKIE
 from seenit.server.pages import profile_form
 from seenit.server.pages.notices import Notice
 from seenit.server.pages.visit import Personal, download

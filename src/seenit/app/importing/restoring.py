@@ -1,4 +1,4 @@
-"""Seenit's own export: a header line, a line for each row of each table that is not derived, and an end line."""
+"""Restore Seenit's own export into a store, which may hold some of it already."""
 
 import base64
 import json
@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 import sqlalchemy as sa
 import webencodings
 
+from seenit.app.exporting import FORMAT, HEADER_KEY, TABLES
 from seenit.app.reports import Imported
 from seenit.errors import InputError
 from seenit.memories.rows import memory_from
@@ -17,43 +18,8 @@ from seenit.memories.writing import index_memory
 from seenit.problems import corrections
 from seenit.problems.documents import index_problem
 from seenit.search.change import Change
-from seenit.store.database import Database
-from seenit.store.tables import memories, metadata, problems, provenance, signatures
+from seenit.store.tables import memories, problems, signatures
 from seenit.store.types import Moment
-
-FORMAT = 1
-HEADER_KEY = "seenit_export"
-_TABLES = {table.name: table for table in metadata.sorted_tables if table.info.get("exported", True)}
-_PAGE = 1_000
-
-
-def export_lines(database: Database, private_to: str | None) -> Iterator[str]:
-    yield json.dumps({HEADER_KEY: FORMAT})
-    count = 0
-    with database.snapshot() as connection:
-        for table in _TABLES.values():
-            [key] = table.primary_key
-            first_page = page = (
-                sa.select(table)
-                .where(sa.true() if private_to is None else _visible(table, private_to))
-                .order_by(key)
-                .limit(_PAGE)
-            )
-            while rows := connection.execute(page).all():
-                yield from (json.dumps({"table": table.name, "row": row._asdict()}, default=_encoded) for row in rows)
-                count += len(rows)
-                page = first_page.where(key > rows[-1]._mapping[key])
-    yield json.dumps({"rows": count})
-
-
-def _visible(table: sa.Table, user: str) -> sa.ColumnElement[bool]:
-    readable = memories.c.owner.in_(["", user])
-    if table is memories:
-        return readable
-    if table is provenance:
-        return sa.exists().where(memories.c.id == provenance.c.memory_id, readable)
-    owner = next((table.c[name] for name in ("user_id", "actor_id") if name in table.c), None)
-    return sa.true() if owner is None else owner == user
 
 
 def lines_of(file: BinaryIO) -> Iterator[str]:
@@ -73,7 +39,7 @@ def restore(change: Change, lines: Iterable[str], tally: Imported) -> None:
             if record.get(HEADER_KEY, 0) > FORMAT:
                 raise InputError("it is from a newer release; upgrade Seenit to import it")
             if "table" in record:
-                restorer.add(_TABLES[record["table"]], record["row"])
+                restorer.add(TABLES[record["table"]], record["row"])
                 count += 1
             has_ended = has_ended or record.get("rows") == count
         except InputError:
@@ -90,7 +56,7 @@ class _Restorer:
         self._change = change
         self._connection = change.connection
         self._had_rows = {
-            name for name, table in _TABLES.items() if self._connection.execute(sa.select(table).limit(1)).first()
+            name for name, table in TABLES.items() if self._connection.execute(sa.select(table).limit(1)).first()
         }
         self._ids: defaultdict[str, dict[Any, Any]] = defaultdict(dict)
         self._added: defaultdict[str, set[Any]] = defaultdict(set)
@@ -165,13 +131,6 @@ class _Restorer:
             )
             if len(twins) == 1:
                 corrections.merge(self._change, twins.pop(), problem_id)
-
-
-def _encoded(value: object) -> str:
-    if isinstance(value, datetime):
-        return value.isoformat()
-    assert isinstance(value, bytes)
-    return base64.b64encode(value).decode()
 
 
 def _decoded(column: sa.ColumnElement[Any], value: Any) -> Any:

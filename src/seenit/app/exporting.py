@@ -1,0 +1,53 @@
+"""Seenit's own export: a header line, a line for each row of each table that is not derived, and an end line."""
+
+import base64
+import json
+from collections.abc import Iterator
+from datetime import datetime
+
+import sqlalchemy as sa
+
+from seenit.store.database import Database
+from seenit.store.tables import memories, metadata, provenance
+from seenit.store.types import Condition
+
+FORMAT = 1
+HEADER_KEY = "seenit_export"
+TABLES = {table.name: table for table in metadata.sorted_tables if table.info.get("exported", True)}
+_PAGE = 1_000
+
+
+def export_lines(database: Database, private_to: str | None) -> Iterator[str]:
+    yield json.dumps({HEADER_KEY: FORMAT})
+    count = 0
+    with database.snapshot() as connection:
+        for table in TABLES.values():
+            [key] = table.primary_key
+            first_page = page = (
+                sa.select(table)
+                .where(sa.true() if private_to is None else _visible(table, private_to))
+                .order_by(key)
+                .limit(_PAGE)
+            )
+            while rows := connection.execute(page).all():
+                yield from (json.dumps({"table": table.name, "row": row._asdict()}, default=_encoded) for row in rows)
+                count += len(rows)
+                page = first_page.where(key > rows[-1]._mapping[key])
+    yield json.dumps({"rows": count})
+
+
+def _visible(table: sa.Table, user: str) -> Condition:
+    readable = memories.c.owner.in_(["", user])
+    if table is memories:
+        return readable
+    if table is provenance:
+        return sa.exists().where(memories.c.id == provenance.c.memory_id, readable)
+    owner = next((table.c[name] for name in ("user_id", "actor_id") if name in table.c), None)
+    return sa.true() if owner is None else owner == user
+
+
+def _encoded(value: object) -> str:
+    if isinstance(value, datetime):
+        return value.isoformat()
+    assert isinstance(value, bytes)
+    return base64.b64encode(value).decode()

@@ -1,0 +1,28 @@
+"""Which chat model an investigation gets."""
+
+from seenit import checks
+from seenit.errors import SettingsError
+from seenit.llm import split_name
+from seenit.settings import Settings
+from seenit.users.preferences import Preferences
+
+
+def model_for(
+    settings: Settings, preferences: Preferences, asked: str | None, model: str | None
+) -> tuple[str | None, str | None]:
+    """As `provider:name`, or else why not. A preference picks among the configured provider's models only."""
+    named, name = split_name(model or "")
+    asked = asked or named
+    configured, default = split_name(settings.model or "")
+    provider = asked or settings.provider or configured
+    if not provider:
+        if name or default:
+            raise SettingsError("Say whose model it is: --provider openai, anthropic or bedrock.")
+        return None, None
+    if not asked and not name and provider in [one.lower() for one in preferences.get("disliked_providers") or ()]:
+        return None, f"No model was used, because {provider} is among the user's disliked providers."
+    theirs, preferred = split_name(preferences.get("default_model") or "")
+    name = name or (preferred if theirs in (None, provider) else "") or default
+    if not name or not split_name(f"{provider}:{name}")[0]:
+        raise SettingsError("Choose a model with --provider (openai, anthropic or bedrock) and --model.")
+    return checks.required_name("model", f"{provider}:{name}"), None

@@ -1,0 +1,15 @@
+"""One page of a query's rows."""
+
+from typing import Any
+
+import sqlalchemy as sa
+
+from seenit import checks
+from seenit.paging import Page
+from seenit.store.types import Row
+
+
+def page_of(connection: sa.Connection, query: sa.Select[*tuple[Any, ...]], limit: int, skip: int) -> Page[Row]:
+    checks.page(limit, skip)
+    counting = query.with_only_columns(sa.func.count(), maintain_column_froms=True).order_by(None)
+    return Page(tuple(connection.execute(query.limit(limit).offset(skip))), connection.scalar(counting) or 0)
