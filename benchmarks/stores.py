@@ -15,8 +15,9 @@ import timing
 
 from seenit import Seenit
 from seenit.memories.filters import conditions
+from seenit.search.backend import Filter
 from seenit.search.relevance import query_text
-from seenit.store.tables import entries, memories
+from seenit.store.tables import entries
 
 _CHUNK = 2_000
 
@@ -89,13 +90,11 @@ def measure(seen):
 def exact(seen, stored):
     """The share of the ten nearest by full-precision cosine that the index finds, a tie counting as found."""
     index, figures = seen._resources.index, {}
-    labelled = sa.exists().where(memories.c.id == entries.c.memory_id, *conditions({"labels": {"service": "team7"}}))
+    labelled = Filter(False, sa.and_(*conditions({"labels": {"service": "team7"}})))
     with seen._resources.database.read() as connection:
-        for name, where in (("found of exact", None), ("with a 1% filter", labelled)):
+        for name, where in (("found of exact", Filter(True, sa.true())), ("with a 1% filter", labelled)):
             rows = connection.execute(
-                sa.select(entries.c.id, entries.c.text).where(
-                    entries.c.corpus == "knowledge", sa.true() if where is None else where
-                )
+                sa.select(entries.c.id, entries.c.text).where(entries.c.corpus == "knowledge", where.listing_all())
             ).all()
             matrix, position = (
                 np.stack(index.embedder.embed([row.text for row in rows])),

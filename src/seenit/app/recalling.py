@@ -15,9 +15,10 @@ from seenit.problems.fix_ranking import best_fixes
 from seenit.problems.model import UNTESTED, FixState, Place
 from seenit.resources import Resources
 from seenit.search import relevance
+from seenit.search.backend import Filter
 from seenit.search.change import Corpus
 from seenit.search.index import Candidate
-from seenit.store.tables import entries, memories, problems
+from seenit.store.tables import memories, problems
 
 Only = Literal["memory", "problem"] | None
 _IDS: sa.BindParameter[list[str]] = sa.bindparam("ids", expanding=True)
@@ -51,14 +52,13 @@ def search(
     query, wanted = checks.required_text("query", query), conditions(filters)
     if not resources.settings.uses_memory:
         return []
-    is_allowed = sa.exists().where(memories.c.id == entries.c.memory_id, visible_to(user, resources.clock()), *wanted)
-    is_problem = entries.c.problem_id.is_not(None)
-    where = is_problem if only == "problem" else is_allowed if wanted or only else sa.or_(is_problem, is_allowed)
+    allowed = None if only == "problem" else sa.and_(visible_to(user, resources.clock()), *wanted)
+    where = Filter(problems=only == "problem" or not (wanted or only), memories=allowed)
     floor = (resources.settings.similarity_threshold if min_similarity is None else min_similarity) or None
     vector = resources.index.embed(relevance.query_text(query))
     with resources.database.read() as connection:
         found = resources.index.search(
-            connection, Corpus.KNOWLEDGE, relevance.query_terms(query), vector, where=where, limit=max(25, 3 * limit)
+            connection, Corpus.KNOWLEDGE, relevance.query_terms(query), vector, where, limit=max(25, 3 * limit)
         )
         ranked = [one for one in sorted(found, key=relevance.score, reverse=True) if relevance.is_relevant(one, floor)]
         best: dict[int | str, Candidate] = {}

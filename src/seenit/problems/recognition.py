@@ -15,6 +15,7 @@ from seenit.problems.documents import failure_entry, site_term, sites, stored_fa
 from seenit.problems.fix_ranking import best_fixes
 from seenit.problems.model import Match, Place, Recognition, Verdict
 from seenit.resources import Resources
+from seenit.search.backend import Filter
 from seenit.search.change import Corpus
 from seenit.search.index import Candidate
 from seenit.store.tables import problems, signatures
@@ -116,7 +117,7 @@ class Recognizer:
         query = dict.fromkeys(failure_entry(sighting.failure, signature).terms, 1.0) | site_weights
         scores: dict[int, float] = {}
         for candidate in sorted(
-            self._index.search(connection, Corpus.FAILURES, query, vector), key=_score, reverse=True
+            self._index.search(connection, Corpus.FAILURES, query, vector, Filter()), key=_score, reverse=True
         ):
             scores.setdefault(candidate.problem_id or 0, _score(candidate))
         ids = {*list(scores)[:_COMPARED], *connection.scalars(_BY_FAMILY, {"family": signature.family})}

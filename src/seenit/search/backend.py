@@ -1,17 +1,41 @@
 """What each database has to provide for search."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol
 
 import sqlalchemy as sa
 
+from seenit.store.tables import entries, memories
 from seenit.store.types import Condition
 
 if TYPE_CHECKING:
     from seenit.embedding.base import Vector
 
-Filter = Condition | None
-"""A condition on the `entries` table."""
+
+@dataclass(frozen=True, slots=True)
+class Filter:
+    """Whose entries a search may find."""
+
+    problems: bool = True
+    memories: Condition | None = None
+    """A condition on the `memories` table. None leaves them all out."""
+
+    def checking_each(self) -> Condition:
+        """A condition on `entries` that is quick for a few rows."""
+        if self.memories is None:
+            return self._or_problems(sa.false())
+        return self._or_problems(sa.exists().where(memories.c.id == entries.c.memory_id, self.memories))
+
+    def listing_all(self) -> Condition:
+        """The same, in the form from which SQLite finds the few that pass without visiting every entry."""
+        if self.memories is None:
+            return self._or_problems(sa.false())
+        return self._or_problems(entries.c.memory_id.in_(sa.select(memories.c.id).where(self.memories)))
+
+    def _or_problems(self, of_memory: Condition) -> Condition:
+        # Unlike IS NOT NULL, a range lets SQLite use the index.
+        return sa.or_(entries.c.problem_id > 0, of_memory) if self.problems else of_memory
 
 
 class Backend(Protocol):

@@ -121,8 +121,8 @@ class Index:
         corpus: Corpus,
         query: Mapping[str, float],
         vector: "Vector | None",
+        where: Filter,
         *,
-        where: Filter = None,
         limit: int = 25,
     ) -> list[Candidate]:
         """Up to `limit` entries by words and as many by vector, each scored both ways. `query` weighs each term."""

@@ -50,7 +50,7 @@ class PostgresBackend:
         query = sa.select(entries.c.id).where(
             holds(*weights),
             entries.c.corpus == sa.literal(corpus, literal_execute=True),
-            sa.true() if where is None else where,
+            where.checking_each(),
         )
         return list(connection.scalars(query.order_by((weight * shortness).desc(), entries.c.id).limit(limit)))
 
@@ -71,7 +71,7 @@ class PostgresBackend:
         scored = sa.select(vectors.c.entry_id, distance.label("distance")).where(_of_model(corpus, model, len(vector)))
 
         def passes(entry_id: sa.ColumnElement[Any]) -> Condition:
-            return sa.true() if where is None else sa.exists().where(entries.c.id == entry_id, where)
+            return sa.exists().where(entries.c.id == entry_id, where.checking_each())
 
         near = scored.order_by(distance).limit(_NEIGHBOURS).subquery()
         best = connection.execute(

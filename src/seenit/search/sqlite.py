@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from seenit.search.backend import Filter
 from seenit.search.change import Corpus
 from seenit.store.tables import entries
+from seenit.store.types import Condition
 
 if TYPE_CHECKING:
     from seenit.embedding.base import Vector
@@ -34,7 +35,7 @@ class SqliteBackend:
         )
         # Filtering the best few is much cheaper than filtering every match, and nearly always enough.
         best = connection.scalars(ranked.limit(limit * 2)).all()
-        allowed = sa.select(entries.c.id).where(entries.c.corpus == corpus, sa.true() if where is None else where)
+        allowed = _entries_of(corpus, where.checking_each())
         passing = set(connection.scalars(allowed.where(entries.c.id.in_(best))))
         if len(passing) >= limit or len(best) < limit * 2:
             return [entry for entry in best if entry in passing][:limit]
@@ -57,14 +58,14 @@ class SqliteBackend:
             matrix = self._matrices.setdefault((corpus, model), Matrix(corpus, model, len(vector)))
             matrix.catch_up(connection)
             scan = matrix.scan(vector)
-        allowed = sa.select(entries.c.id).where(entries.c.corpus == corpus, sa.true() if where is None else where)
+        allowed = _entries_of(corpus, where.checking_each())
         # The matrix still holds deleted entries, so whatever it finds is checked against the table.
         best = scan.best(limit * 2)
         passing = set(connection.scalars(allowed.where(entries.c.id.in_(best))))
         if len(passing) >= limit or len(best) < limit * 2:
             best = [entry for entry in best if entry in passing][:limit]
         else:
-            best = scan.best(limit, among=connection.scalars(allowed).all())
+            best = scan.best(limit, among=connection.scalars(_entries_of(corpus, where.listing_all())).all())
         return scan.cosines([*best, *also])
 
     def stored_form(self, vector: "Vector") -> bytes:
@@ -74,3 +75,7 @@ class SqliteBackend:
 
     def prepare(self, corpus: str, model: str, dimensions: int) -> None:
         pass
+
+
+def _entries_of(corpus: str, where: Condition) -> sa.Select[int]:
+    return sa.select(entries.c.id).where(entries.c.corpus == corpus, where)
