@@ -82,3 +82,40 @@ def test_no_planted_secret_reaches_the_stores_bytes(sqlite_file, seed):
         stored = stored_bytes(sqlite_file).lower()
     assert b"rejected" in stored
     assert [secret for _, secret in secrets if secret.lower().encode() in stored] == []
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "- **Password:** {}",
+        "- **API key**: `{}` (rotate it yearly)",
+        "*Password:* {{{{{}}}}}",
+        "__Token__: {}",
+        "`DB_PASSWORD`: {}",
+        "| password | {} |",
+        "| **API key** | `{}` | yearly |",
+        "||Secret|{}|",
+        "The password for the grafana admin is {}",
+        "echo {} | docker login -u ci --password-stdin",
+        "echo -n '{}' | helm registry login example.com --password-stdin",
+        "  db_password: correct horse {}",
+    ],
+)
+def test_a_named_secret_in_a_document_goes(line):
+    redacted = redact(f"# Access\n{line.format('Zq8vLm2Tx9')}\nAsk first.").text
+    assert "Zq8v" not in redacted and redacted.endswith("\nAsk first.")
+    assert redact(redacted).text == redacted
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "| user | password | comments |",
+        "**Password**: see the vault",
+        "echo $REGISTRY_TOKEN | docker login --password-stdin",
+        "password: authentication failed for this user",
+        "The token for the build is expired",
+    ],
+)
+def test_what_a_document_says_about_secrets_stays(line):
+    assert redact(line).text == line

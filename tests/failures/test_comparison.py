@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from seenit import parse
 from seenit.failures.comparison import differences
+from seenit.failures.reading import reread
 from seenit.failures.signature import signature_of
 from tests.helpers import SAMPLES, java, refused
 
@@ -193,3 +194,39 @@ def test_shared_helper_frames_do_not_make_two_bugs_one():
     one, other = (java("bad state", *helpers, caller, "Main.main") for caller in ("Billing.close", "Stock.reserve"))
     assert compare(one, other) == []
     assert compare(one, other, rarity=lambda site: 0.15) == ["called from Billing.close, not Stock.reserve"]
+
+
+COMMAND_FAILED = """Traceback (most recent call last):
+  File "/app/backup.py", line 10, in main
+    subprocess.run(command, check=True)
+subprocess.CalledProcessError: Command '['dump', 'shop']' returned non-zero exit status 1."""
+
+
+@pytest.mark.parametrize("between", ["", "dump: closing archive\n", "2031-03-10 08:15:02 ERROR backup: Job failed\n"])
+@pytest.mark.parametrize("marker", ["dump: error: ", "dump: "])
+def test_what_a_failed_command_printed_decides(marker, between):
+    def log(cause):
+        return f"{marker}{cause}\n{between}{COMMAND_FAILED}"
+
+    full = log("could not write part 17: No space left on device")
+    assert compare(log("could not write part 92: No space left on device"), full) == []
+    assert "aborting because" in " ".join(compare(log("aborting because of a server version mismatch"), full))
+    assert "No space left" in parse(full).title
+    assert compare(COMMAND_FAILED, full) == ["this one does not show why the command failed"]
+    assert signature_of(reread(parse(full).text)).digest == signature(full).digest
+
+
+@pytest.mark.parametrize(
+    ("template", "one", "other"),
+    [
+        ("Unable to find a match: {}", "python3.8", "python3.12"),
+        ("cannot resolve queue.{}.example.com", "eu-west-1", "eu-west-7"),
+        ("ledger is dirty at version {}: fix it", "20240101120000", "20251201093000"),
+        ("ledger lookup failed: expected 1, actual {}", "0", "2"),
+        ("ledger pool timed out (total={})", "0", "10"),
+        ("ledger failed: index {} is out of bounds", "-1", "7"),
+        ("cannot connect to {}:5432", "0.0.0.0", "10.2.3.4"),
+    ],
+)
+def test_numbers_that_name_a_thing_or_say_that_there_is_none_decide(template, one, other):
+    assert compare(template.format(one), template.format(other))

@@ -79,6 +79,50 @@ def test_a_changed_runbook_supersedes_its_earlier_self(seen, tmp_path):
     assert ["hourly" in memory.content for memory in seen.memories.list().items] == [True]
 
 
+def write_runbook(path, fix):
+    path.write_text(f"# Ledger\n\n```\n{refused()}\n```\n\n" + (f"## Fix\n\n{fix}\n" if fix else ""))
+    return path
+
+
+def test_a_runbooks_fix_follows_its_changes(seen, tmp_path):
+    def fixes_after(fix):
+        seen.import_paths(write_runbook(tmp_path / "ledger.md", fix))
+        return {one.text.split()[0]: one.state for one in seen.problems.get(1).fixes}
+
+    assert fixes_after("Delete the table.") == {"Delete": "confirmed"}
+    seen.worked(1)
+    assert fixes_after("Backfill it.") == {"Backfill": "confirmed", "Delete": "superseded"}
+    assert fixes_after("Delete the table.") == {"Backfill": "superseded", "Delete": "confirmed"}
+    assert fixes_after(None) == {"Backfill": "superseded", "Delete": "retracted"}
+    assert (seen.problems.get(1).count, seen.recall("delete table", only="problem")) == (1, [])
+
+
+def test_importing_again_leaves_what_people_did_to_a_fix(seen, tmp_path):
+    runbook = write_runbook(tmp_path / "ledger.md", "Delete the table.")
+    seen.import_paths(runbook)
+    seen.fixes.edit(1, text="Truncate the table.")
+    seen.fixes.retract(1)
+    assert counts(seen.import_paths(runbook)) == (0, 0, 1, 0)
+    assert [(one.text, one.state) for one in seen.problems.get(1).fixes] == [("Truncate the table.", "retracted")]
+
+
+def test_changing_one_of_two_identical_files_keeps_the_other(seen, tmp_path):
+    (folder := tmp_path / "runbooks").mkdir()
+    for name in "ab":
+        (folder / f"{name}.md").write_text("# Queue stuck\n\nDrain it.")
+    assert counts(seen.import_paths(folder)) == (0, 1, 1, 0)
+    for name, left in (("a", {"Drain it.", "Purge a."}), ("b", {"Purge a.", "Purge b."})):
+        (folder / f"{name}.md").write_text(f"# Queue stuck\n\nPurge {name}.")
+        assert counts(seen.import_paths(folder)) == (0, 1, 1, 0)
+        assert {one.content.split("\n")[-1] for one in seen.memories.list().items} == left
+
+
+def test_columns_can_be_named_for_their_roles(seen, tmp_path):
+    (tmp_path / "own.csv").write_text(f'id,title,description,resolution\nOPS-1,Down,"{refused()}",Restart it\n')
+    assert counts(seen.import_paths(tmp_path / "own.csv")) == (1, 0, 0, 0)
+    assert seen.problems.get(1).fix.text == "Restart it\n(from OPS-1)"
+
+
 def fill(seen):
     seen.import_paths(FILES)
     kept, merged = seen.learn(refused(), fix="restart", service="checkout"), seen.learn(refused(6432))

@@ -2,6 +2,9 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+import sqlalchemy as sa
+
 from seenit import Seenit
 from tests.helpers import refused, run_together
 
@@ -46,3 +49,17 @@ def test_a_killed_writer_leaves_a_sound_store(database):
         assert acknowledged <= {problem.id for problem in problems}
         assert all(problem.fix and problem.count == 1 for problem in problems)
         assert seen.recall("port 2024")[0].content.startswith("cannot connect to db.example.com:2024")
+
+
+def test_an_interrupt_inside_a_statement_leaves_the_store_unlocked(open_seenit, database, monkeypatch):
+    def interrupt(connection, cursor, statement, *rest):
+        if statement.startswith("INSERT INTO memories"):
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr("seenit.store.database._BUSY_SECONDS", 1)
+    seen = open_seenit(database)
+    sa.event.listen(seen._resources.database._engine, "after_cursor_execute", interrupt)
+    with pytest.raises(KeyboardInterrupt) as still_held:
+        seen.remember("never stored")
+    assert seen.learn("ledger is locked").id == 1
+    assert still_held.traceback and seen.memories.list().total == 0

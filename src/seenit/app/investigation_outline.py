@@ -164,7 +164,7 @@ def _background(investigation: Investigation) -> Iterator[Item]:
             elif one.excerpt and (one.topic or "").startswith("problem "):
                 yield Item(Role.NOTE, "", f"  {one.excerpt}")
             elif one.excerpt and specialist == "runbooks" and not number:
-                yield Item(Role.CODE, "", _opening(one.excerpt))
+                yield Item(Role.CODE, "", _opening(one.excerpt.removeprefix(f"{one.text}\n")))
     if unread := {f"{one.call.specialist}: {one.note}" for one in investigation.evidence if one.status is Status.ERROR}:
         yield Item(Role.SECTION, "Could not be read")
         yield from (Item(Role.WARNING, "", text) for text in sorted(unread))

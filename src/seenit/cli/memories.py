@@ -55,7 +55,9 @@ def remember(
     """Store a fact, pattern or procedure."""
     fields = _fields(memory_type, labels, entities, confidence, expires_in, correlation_key)
     stored = seen.remember(content, namespace=namespace, supersedes=supersedes, private=private, **fields)
-    print_result((stored), (f"Remembered {stored.id}"), json)
+    print_result(
+        (stored), (f"{'Renewed' if stored.updated_at > stored.created_at else 'Remembered'} {stored.id}"), json
+    )
 
 
 @app.command()

@@ -7,7 +7,7 @@ from enum import StrEnum
 
 from seenit.failures.general import names_a_cause
 from seenit.failures.meanings import STATUSES, exit_meaning
-from seenit.failures.model import Category
+from seenit.failures.model import PRINTED, Category
 from seenit.failures.signature import Link, Signature, Tokens
 from seenit.failures.specificity import telling_tokens
 from seenit.failures.stacks import Rarity, agreement, describe, same_site, sites_of
@@ -119,6 +119,11 @@ def _details(new: Signature, stored: Signature) -> Iterator[Difference]:
 def _fields(new: Signature, stored: Signature) -> Iterator[Difference]:
     for key, value in new.fields.items():
         yield from _wording(value, stored.fields.get(key, value))
+    if (PRINTED in new.fields) != (PRINTED in stored.fields):
+        yield Difference(
+            Reason.MESSAGE,
+            f"{'the stored one' if PRINTED in new.fields else 'this one'} does not show why the command failed",
+        )
 
 
 _VETOES: tuple[Callable[[Signature, Signature], Iterator[Difference]], ...] = (

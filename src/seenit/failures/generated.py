@@ -16,9 +16,12 @@ _POD = re.compile(
     rf"|(?=[a-z]*\d)[a-z0-9]{{5}})(?![A-Za-z0-9])"
 )
 _POSSIBLE_SUFFIX = re.compile(rf"(?<=[a-z*]-)(?:{_CONSONANTS}{{5}}|(?=[a-z]*\d+[a-z])[a-z0-9]{{4,5}})(?![A-Za-z0-9])")
-# Encodings, architectures, the versions of shared libraries and the names of migrations.
-_NUMBERED_FOR_GOOD = re.compile(r"(?i)^iso-8859|^x86|\.so(?:\.\d+)+$|(?:^|\.)0\d{3}_[a-z]{3}[a-z_]*$")
-_PART = re.compile(r"[A-Za-z0-9]+")
+# Encodings, architectures, the versions of shared libraries and programs, and the names of migrations.
+_NUMBERED_FOR_GOOD = re.compile(
+    r"(?i)^iso-8859|^x86|^[a-z]{2,}\d\.\d\d?$|\.so(?:\.\d+)+$|(?:^|\.)0\d{3}_[a-z]{3}[a-z_]*$"
+)
+# A cloud region's number is a part of its name.
+_PART = re.compile(r"(?P<region>\b[a-z]{2}-(?:(?:north|south)?(?:east|west)|north|south|central)-\d\b)|[A-Za-z0-9]+")
 _STANDARD = re.compile(
     r"(?i)(?:utf|ucs|iso|latin|cp|windows|sha|md|aes|rsa|[hre]s|tls|x|lib[a-z]+|u?int|float|base|[iuf]|arm|amd)-?\d+"
 )
@@ -34,7 +37,7 @@ def without_generated_parts(name: str, *, unsure_too: bool = False) -> str:
     if _STANDARD.fullmatch(name) or _NUMBERED_FOR_GOOD.search(name):
         return name
     name = _POD.sub("-*", _TEMPORARY.sub("tmp*", _UUID.sub(VOLATILE, name)))
-    name = _PART.sub(lambda part: _masked(part[0]), name)
+    name = _PART.sub(lambda part: part["region"] or _masked(part[0]), name)
     if unsure_too:
         name = _POSSIBLE_SUFFIX.sub(VOLATILE, name)
     return re.sub(r"\*(?:[._-]*\*)+", VOLATILE, name)

@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+PRINTED = "logged cause"
+"""The detail that holds what a failed command printed, before the exception that reports its failure."""
+
 
 class Category(StrEnum):
     IMPORT = "import"

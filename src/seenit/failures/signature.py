@@ -7,7 +7,7 @@ from itertools import groupby
 
 from seenit.failures.general import names_a_cause
 from seenit.failures.generated import without_generated_parts
-from seenit.failures.model import Category, Failure, Raised
+from seenit.failures.model import PRINTED, Category, Failure, Raised
 from seenit.failures.runtimes import BY_LANGUAGE
 from seenit.failures.runtimes.trace import Runtime, Site
 from seenit.failures.specificity import telling_tokens
@@ -61,7 +61,7 @@ def signature_of(failure: Failure) -> Signature:
     for detail in failure.details:
         field = _FIELD.fullmatch(detail)
         if field and detail != failure.message and (" " not in field["key"] or detail.startswith("logged ")):
-            fields[field["key"]] = tokenize(detail)
+            fields[field["key"]] = tokenize(field["value"] if field["key"] == PRINTED else detail)
         elif (tokens := tokenize(detail)) and not is_advice(detail):
             lines.setdefault(tokens, detail)
     statement = tokenize(next((frame.source or "" for frame in failure.frames if frame.in_app), ""))

@@ -93,6 +93,8 @@ _ARITY_TAIL = re.compile(r"(?: [\w-]+){0,2} (?:arguments?|given|passed|expected)
 _CLOSE_CODE = re.compile(r"10[01]\d|[34]\d{3}")
 _CLOSE_LEAD = re.compile(r"(?i)(?:close[d]?(?: \w+)?|disconnect(?:ed)?|received|sent|websocket\w*)\W{1,4}$")
 _ABOUT_CLOSING = re.compile(r"(?i)clos(?:e|ur)|websocket|disconnect|\d{4} \([a-z ]+\)")
+# Finding nothing at all is another fault than finding too few or too many.
+_AMOUNT_LEAD = re.compile(r"(?i)\b(?:actual|got|found|total|size|length|char)[ :=]+$")
 _LOOPBACK = re.compile(r"localhost|127\.[\d.]+")
 _COUNTED = re.compile(
     r"(?:error|warning|row|node|time|attempt|byte|second|minute|item|file|test|task|record|argument|element"
@@ -202,7 +204,11 @@ def _number(raw: str, unit: str | None, before: str, after: str, text: str) -> T
     if kind is Kind.PORT:
         return _port(raw, before, after)
     is_count = re.match(r" (?:of|out of|[a-z]+s)\b|/\d", after) and not re.match(r" (?:is|was|has|status)\b", after)
-    if kind and len(raw) <= 10 and not (is_count and kind is Kind.CODE and ":" in before[-3:]):
+    if (
+        kind
+        and (len(raw) <= 10 or before.lower().endswith("version "))
+        and not (is_count and kind is Kind.CODE and ":" in before[-3:])
+    ):
         return Token(kind, raw, raw)
     if len(raw) <= 2 and "argument" in text.lower() and (_ARITY_LEAD.search(before) or _ARITY_TAIL.match(after)):
         return Token(Kind.WORD, raw, raw)
@@ -210,6 +216,10 @@ def _number(raw: str, unit: str | None, before: str, after: str, text: str) -> T
         return Token(Kind.CODE, raw, raw)
     if raw == "0" and re.search(r"(?i)\b[ug]id\W$", before):
         return Token(Kind.WORD, "root", raw)
+    if raw == "0" and _AMOUNT_LEAD.search(before):
+        return Token(Kind.WORD, raw, raw)
+    if re.search(r"(?i)\bindex:? -$", before):
+        return Token(Kind.WORD, "-1", f"-{raw}")
     if after.startswith(" exit status"):
         return Token(Kind.EXIT_CODE, raw, raw)
     if before.endswith("(") and len(raw) <= 5 and (_NAMES_ONE_CODE.match(raw + after) or re.match(r", ['\"]", after)):
@@ -252,6 +262,9 @@ def _host(raw: str) -> Token:
     """Addresses move about, but a program that talks to itself instead of its server has another fault."""
     if _LOOPBACK.fullmatch(raw):
         return Token(Kind.WORD, "localhost", raw)
+    if raw == "0.0.0.0":
+        # An address that was left unset differs from any real one, but names nothing.
+        return Token(Kind.VOLATILE, raw, raw)
     # A server on IPv4 alone refuses ::1, and link-local addresses are fixed services.
     if raw.strip("[]") == "::1" or raw.startswith("169.254."):
         return Token(Kind.WORD, raw.strip("[]"), raw)

@@ -112,6 +112,16 @@ def supersede(change: Change, old_ids: Sequence[str], by: Memory, now: datetime)
     )
 
 
+def disown(change: Change, memory_id: str, origin: str) -> bool:
+    """Take an origin off a memory that was also learned from elsewhere. False if it has no other source."""
+    connection = change.connection
+    if all(one.origin == origin for one in history_of(connection, memory_id)):
+        return False
+    connection.execute(provenance.delete().where(provenance.c.memory_id == memory_id, provenance.c.origin == origin))
+    tag_memory(change, memory_from(connection.execute(sa.select(memories).where(memories.c.id == memory_id)).one()))
+    return True
+
+
 def erase(change: Change, memory: Memory) -> None:
     """Delete it with the events that hold its text, and see that it is not derived again."""
     connection = change.connection

@@ -87,6 +87,8 @@ def add_fix(
         )
     elif is_confirmed:
         kept = {name: draft[name] or getattr(same, name) for name in ("cause", "link")}
+        if same.origin and same.origin == draft.get("origin"):
+            kept["origin_says"] = draft["origin_says"]
         fix = _update(
             connection,
             same.id,

@@ -81,6 +81,16 @@ def _is_assigned_secret(match: re.Match[str]) -> bool:
     return not (_CODE.fullmatch(value) or is_name or (lead.rstrip().endswith(":") and _PROSE.fullmatch(value)))
 
 
+def _is_no_secret(word: str) -> bool:
+    return any(pattern.fullmatch(word) for pattern in (_NO_VALUE, _CODE, _PROSE))
+
+
+def _is_marked_up_secret(match: re.Match[str]) -> bool:
+    """A plain word counts only if nothing follows it, as more would in "see the vault"."""
+    is_alone = not match.string[match.end() : match.end() + 40].partition("\n")[0].strip(" `*}\r")
+    return not _is_no_secret(removed_text(match)) and (is_alone or _looks_random(match))
+
+
 def _passes_luhn(match: re.Match[str]) -> bool:
     digits = [int(digit) for digit in reversed(re.sub(r"\D", "", match[0]))]
     return (sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])) % 10 == 0
@@ -185,9 +195,31 @@ SECRETS = (
     ),
     Rule(
         "password",
-        r"(?i)\b(?:password|passphrase|api key|token) (?:is|was) ([^\s]{6,}+)",
-        (" is ", " was "),
+        r"(?i)\b(?:password|passphrase|api key|token)(?: (?:for|of|to|on)(?: \S{1,60}+){1,4}?)? (?:is"
+        r"|was):? ([^\s]{6,}+)",
+        (" is", " was"),
         lambda match: bool(re.search(r"\d", removed_text(match))),
+    ),
+    # A name in Markdown's or Jira's emphasis, or in a table's cell.
+    Rule(
+        "password",
+        rf"(?i){SECRET_NAME}(?:[*_`]{{1,3}} ?:|:[*_]{{1,3}})[ \t]*+(?:[*`]|\{{\{{)*+((?:(?!\}}\}})[^\s`*])++)",
+        ("*:", ":*", "_:", ":_", "`:", "* :", "` :"),
+        _is_marked_up_secret,
+    ),
+    Rule("password", rf"(?i){SECRET_NAME}[*_`]*+ *+\|++ *+[*`]*+([^\s|`*]{{6,}}+)[*`]*+ *+\|", ("|",), _looks_random),
+    # Several words, unquoted, as YAML allows.
+    Rule(
+        "password",
+        r"""(?im)^[ \t-]*+[\w.-]{0,40}?pass(?:word|phrase): ([^\s"'\[{|>#][^\n#,;=:|(]*+)(?=#|$)""",
+        ("password: ", "passphrase: "),
+        lambda match: not _is_no_secret(removed_text(match).split()[0]),
+    ),
+    Rule(
+        "password",
+        rf"\b(?:echo|printf)(?: -n| '%s')? {_VALUE}[\"']? *+\|[^\n|]{{0,200}}--password-stdin",
+        ("--password-stdin",),
+        lambda match: not _is_no_secret(removed_text(match)),
     ),
     Rule("password", r"(?i)<(?:password|secret|token|apikey)>([^<\n]++)</", ("</",)),
     # A name and its value as a pair: in a manifest, an XML attribute, a tuple or Go's form of a map.

@@ -1,6 +1,6 @@
 """What each database has to provide for search."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -11,6 +11,9 @@ from seenit.store.types import Condition
 
 if TYPE_CHECKING:
     from seenit.embedding.base import Vector
+
+# Filtering the best few is much cheaper than filtering every match, and nearly always enough.
+SPARE = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +35,11 @@ class Filter:
         if self.memories is None:
             return self._or_problems(sa.false())
         return self._or_problems(entries.c.memory_id.in_(sa.select(memories.c.id).where(self.memories)))
+
+    def enough_of(self, connection: sa.Connection, best: Sequence[int], limit: int) -> list[int] | None:
+        """The first `limit` that pass, of the best `SPARE * limit` entries. None if the search has to go further."""
+        kept = set(connection.scalars(sa.select(entries.c.id).where(entries.c.id.in_(best), self.checking_each())))
+        return [one for one in best if one in kept][:limit] if len(kept) >= limit or len(best) < SPARE * limit else None
 
     def _or_problems(self, of_memory: Condition) -> Condition:
         # Unlike IS NOT NULL, a range lets SQLite use the index.

@@ -86,8 +86,9 @@ class Index:
 
         def catch_up(but_for: int) -> None:
             while len(behind) > but_for:
-                change, embedding = behind.popleft()
+                change, embedding = behind[0]
                 self.vectors.add(change.added, embedding.result())
+                behind.popleft()
 
         @contextmanager
         def next_change() -> Iterator[Change]:

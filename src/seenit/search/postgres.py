@@ -8,7 +8,7 @@ from zlib import crc32
 
 import sqlalchemy as sa
 
-from seenit.search.backend import Filter
+from seenit.search.backend import SPARE, Filter
 from seenit.store.database import Database
 from seenit.store.tables import entries, vectors
 from seenit.store.types import Condition
@@ -47,12 +47,17 @@ class PostgresBackend:
         rarest = sorted(weights, key=weights.__getitem__, reverse=True)[:40]
         weight = reduce(add, (sa.case((holds(term), weights[term]), else_=0.0) for term in rarest))
         shortness = 1 / sa.func.ln(sa.func.length(_words) + 50.0)
-        query = sa.select(entries.c.id).where(
-            holds(*weights),
-            entries.c.corpus == sa.literal(corpus, literal_execute=True),
-            where.checking_each(),
+        in_corpus = entries.c.corpus == sa.literal(corpus, literal_execute=True)
+        ranked = (
+            sa.select(entries.c.id)
+            .where(holds(*weights), in_corpus)
+            .order_by((weight * shortness).desc(), entries.c.id)
         )
-        return list(connection.scalars(query.order_by((weight * shortness).desc(), entries.c.id).limit(limit)))
+        if (
+            best := where.enough_of(connection, connection.scalars(ranked.limit(SPARE * limit)).all(), limit)
+        ) is not None:
+            return best
+        return list(connection.scalars(ranked.where(where.checking_each()).limit(limit)))
 
     def nearest(
         self,

@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
 
-from seenit.search.backend import Filter
+from seenit.search.backend import SPARE, Filter
 from seenit.search.change import Corpus
 from seenit.store.tables import entries
-from seenit.store.types import Condition
 
 if TYPE_CHECKING:
     from seenit.embedding.base import Vector
@@ -33,13 +32,11 @@ class SqliteBackend:
             .where(words.c.terms.match(query))
             .order_by(sa.func.bm25(sa.literal_column(words.name)))
         )
-        # Filtering the best few is much cheaper than filtering every match, and nearly always enough.
-        best = connection.scalars(ranked.limit(limit * 2)).all()
-        allowed = _entries_of(corpus, where.checking_each())
-        passing = set(connection.scalars(allowed.where(entries.c.id.in_(best))))
-        if len(passing) >= limit or len(best) < limit * 2:
-            return [entry for entry in best if entry in passing][:limit]
-        passes = allowed.where(entries.c.id == words.c.rowid).exists()
+        if (
+            best := where.enough_of(connection, connection.scalars(ranked.limit(SPARE * limit)).all(), limit)
+        ) is not None:
+            return best
+        passes = sa.exists().where(entries.c.id == words.c.rowid, where.checking_each())
         return list(connection.scalars(ranked.where(passes).limit(limit)))
 
     def nearest(
@@ -58,14 +55,10 @@ class SqliteBackend:
             matrix = self._matrices.setdefault((corpus, model), Matrix(corpus, model, len(vector)))
             matrix.catch_up(connection)
             scan = matrix.scan(vector)
-        allowed = _entries_of(corpus, where.checking_each())
         # The matrix still holds deleted entries, so whatever it finds is checked against the table.
-        best = scan.best(limit * 2)
-        passing = set(connection.scalars(allowed.where(entries.c.id.in_(best))))
-        if len(passing) >= limit or len(best) < limit * 2:
-            best = [entry for entry in best if entry in passing][:limit]
-        else:
-            best = scan.best(limit, among=connection.scalars(_entries_of(corpus, where.listing_all())).all())
+        if (best := where.enough_of(connection, scan.best(SPARE * limit), limit)) is None:
+            allowed = sa.select(entries.c.id).where(entries.c.corpus == corpus, where.listing_all())
+            best = scan.best(limit, among=connection.scalars(allowed).all())
         return scan.cosines([*best, *also])
 
     def stored_form(self, vector: "Vector") -> bytes:
@@ -75,7 +68,3 @@ class SqliteBackend:
 
     def prepare(self, corpus: str, model: str, dimensions: int) -> None:
         pass
-
-
-def _entries_of(corpus: str, where: Condition) -> sa.Select[int]:
-    return sa.select(entries.c.id).where(entries.c.corpus == corpus, where)

@@ -4,7 +4,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -137,6 +137,12 @@ def _sqlite_engine(url: sa.URL) -> sa.Engine:
     @sa.event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: Any) -> None:
         connection.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON")
+
+    @sa.event.listens_for(engine, "invalidate")
+    def unlock(connection: sqlite3.Connection, *_: Any) -> None:
+        # After Ctrl-C, a traceback keeps the statement alive, and closing alone would leave the store locked.
+        with suppress(sqlite3.Error):
+            connection.rollback()
 
     return engine
 

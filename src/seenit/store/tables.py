@@ -101,6 +101,9 @@ fixes = Table(
     _required("failed_in_a_row", Integer, default=0),
     Column("superseded_by", sa.ForeignKey("fixes.id", ondelete="SET NULL"), index=True),
     *_place(),
+    # For an imported fix, hashes of the document or ticket that it came from, and of what that says, until it changes.
+    Column("origin", Text, index=True),
+    Column("origin_says", Text),
     _required("created_at", Moment),
     sqlite_autoincrement=True,
     info={"identity": ("problem_id", "text", "created_at")},

@@ -1,7 +1,9 @@
 """Store one note: as a problem with its fix, as a memory, or as both."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 from zlib import crc32
 
 import sqlalchemy as sa
@@ -15,14 +17,19 @@ from seenit.failures.reading import Sighting, read_failures
 from seenit.memories import writing
 from seenit.memories.filters import tag
 from seenit.memories.model import Draft, MemoryFields
+from seenit.problems.documents import index_problem
 from seenit.problems.fixes import draft_fix
-from seenit.problems.model import Place
+from seenit.problems.model import IN_USE, FixState, Place
 from seenit.problems.recognition import Recognizer
 from seenit.resources import Resources
 from seenit.search.change import Change
 from seenit.store.tables import fixes, memories, tags
+from seenit.store.types import Row
 
 _FROM_ORIGIN = sa.select(*memories.c["id", "hash", "superseded_at"]).join(tags).where(tags.c.tag == sa.bindparam("tag"))
+_FIXES_FROM = sa.select(*fixes.c["id", "problem_id", "state", "origin_says"]).where(
+    fixes.c.origin == sa.bindparam("origin")
+)
 
 
 def store_note(resources: Resources, change: Change, note: Note, tally: Imported) -> None:
@@ -31,6 +38,8 @@ def store_note(resources: Resources, change: Change, note: Note, tally: Imported
         sighting = _only_trace(note)
         if sighting:
             tally.problems += _store_problem(resources, change, note, sighting)
+        if sighting or note.keeps_text:
+            _withdraw_outdated_fixes(change, note)
         if note.keeps_text or not sighting:
             tally.memories += _store_memory(resources, change, note)
         tally.unchanged += before == (tally.problems, tally.memories)
@@ -53,15 +62,47 @@ def _store_problem(resources: Resources, change: Change, note: Note, sighting: S
     fix = draft_fix(
         cited, note.cause and note.cause[: checks.LONGEST_TEXT], note.link, place, user=note.author, agent=None
     )
-    known = Recognizer(resources).decide_by_words(change.connection, sighting).problem_id
-    if known and change.connection.scalar(
-        sa.select(fixes.c.id).where(fixes.c.problem_id == known, fixes.c.text == fix["text"])
-    ):
+    fix |= {"origin": tag(note.origin), "origin_says": tag(note.resolution or "")}
+    connection = change.connection
+    known = Recognizer(resources).decide_by_words(connection, sighting).problem_id
+    earlier = [row for row in connection.execute(_FIXES_FROM, fix) if row.problem_id == known] if known else []
+    if known and _has_said_it(connection, known, fix, earlier):
         return False
     at = note.created_at or note.resolved_at or resources.clock()
-    dated = replace(sighting, marks=[(at.isoformat() if note.created_at else None, crc32(note.origin.encode()))])
-    diagnosing.learn_as(resources, change, dated, known, fix, place, at, fixed_at=note.resolved_at)
+    marks = [] if earlier else [(at.isoformat() if note.created_at else None, crc32(note.origin.encode()))]
+    diagnosing.learn_as(
+        resources, change, replace(sighting, marks=marks), known, fix, place, at, fixed_at=note.resolved_at
+    )
     return True
+
+
+def _has_said_it(connection: sa.Connection, problem_id: int, fix: dict[str, Any], earlier: Sequence[Row]) -> bool:
+    """Then whatever people have since done to that fix stands. A note that goes back to older words says them anew."""
+    if not earlier:
+        return bool(
+            connection.scalar(
+                sa.select(fixes.c.id).where(fixes.c.problem_id == problem_id, fixes.c.text == fix["text"])
+            )
+        )
+    return any(row.origin_says == fix["origin_says"] for row in earlier)
+
+
+def _withdraw_outdated_fixes(change: Change, note: Note) -> None:
+    """Those that came from this note when it said something else."""
+    rows = change.connection.execute(_FIXES_FROM, {"origin": tag(note.origin)}).all()
+    says = tag(note.resolution or "")
+    current = {row.problem_id: row.id for row in rows if row.origin_says == says}
+    for row in rows:
+        if row.origin_says not in (says, None):
+            values: dict[str, Any] = {"origin_says": None}
+            if row.state in IN_USE:
+                successor = current.get(row.problem_id)
+                values |= {
+                    "state": FixState.SUPERSEDED if successor else FixState.RETRACTED,
+                    "superseded_by": successor,
+                }
+            change.connection.execute(fixes.update().where(fixes.c.id == row.id), values)
+            index_problem(change, row.problem_id, fixes_only=True)
 
 
 def _store_memory(resources: Resources, change: Change, note: Note) -> bool:
@@ -83,7 +124,11 @@ def _store_memory(resources: Resources, change: Change, note: Note) -> bool:
         is_derived=True,
     )
     now = resources.clock()
-    memory = writing.save(change, draft, now)
-    if memory and current:
-        writing.supersede(change, sorted(current - {memory.id}), memory, now)
-    return memory is not None
+    indexed = len(change.added)
+    if not (memory := writing.save(change, draft, now)):
+        return False
+    is_new = len(change.added) > indexed
+    for old_id in sorted(current - {memory.id}):
+        if not writing.disown(change, old_id, origin):
+            writing.supersede(change, [old_id], memory, now)
+    return is_new

@@ -43,8 +43,10 @@ def read_table(
     path: Path, text: str, columns: Mapping[str, str], day_first: bool | None, zone: tzinfo | None
 ) -> Iterator[Note | Skipped]:
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-    names = {role: _plain(name) for role, name in (JIRA_COLUMNS | dict(columns)).items()}
-    header, rows = _rows(text, names["title"], columns.get("title", JIRA_COLUMNS["title"]))
+    # Unless it is named, a role's column has Jira's name for it, or else the role's own.
+    choices = {role: [columns[role]] if role in columns else [name, role] for role, name in JIRA_COLUMNS.items()}
+    header, rows = _rows(text, choices["title"])
+    names = {role: _plain(next((one for one in own if _plain(one) in header), own[0])) for role, own in choices.items()}
     if missing := [name for role, name in columns.items() if names[role] not in header]:
         raise InputError(f"it has no column called {', '.join(missing)}")
 
@@ -70,17 +72,17 @@ def read_table(
             yield Skipped(f"{path}, row {number}", str(error))
 
 
-def _rows(text: str, title: str, shown: str) -> tuple[list[str], list[tuple[int, list[str]]]]:
+def _rows(text: str, titles: list[str]) -> tuple[list[str], list[tuple[int, list[str]]]]:
     """The delimiter and the header row are those that give the title a column."""
     for delimiter in ",;\t|":
         rows = enumerate(csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=delimiter != "\t"), 1)
         try:
             for _, row in islice(rows, _HEADER_WITHIN):
-                if title in (header := list(map(_plain, row))) and sum(map(bool, header)) > 1:
+                if {*map(_plain, titles)} & {*(header := list(map(_plain, row)))} and sum(map(bool, header)) > 1:
                     return header, [(number, row) for number, row in rows if any(cell.strip() for cell in row)]
         except csv.Error as error:
             raise InputError(f"it is not valid CSV: {error}") from None
-    raise InputError(f"it has no column called {shown}; name the right one with --column title=NAME")
+    raise InputError(f"it has no column called {titles[0]}; name the right one with --column title=NAME")
 
 
 def _note(cell: dict[str, str], path: Path, day_first: bool | None, zone: tzinfo | None) -> Note:

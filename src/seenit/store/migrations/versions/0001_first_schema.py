@@ -227,6 +227,8 @@ def create_tables() -> None:
         sa.Column("service", sa.Text(), nullable=True),
         sa.Column("env", sa.Text(), nullable=True),
         sa.Column("release", sa.Text(), nullable=True),
+        sa.Column("origin", sa.Text(), nullable=True),
+        sa.Column("origin_says", sa.Text(), nullable=True),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.ForeignKeyConstraint(["problem_id"], ["problems.id"], ondelete="CASCADE"),
         sa.ForeignKeyConstraint(["superseded_by"], ["fixes.id"], ondelete="SET NULL"),
@@ -234,6 +236,7 @@ def create_tables() -> None:
         info={"identity": ("problem_id", "text", "created_at")},
         sqlite_autoincrement=True,
     )
+    op.create_index("ix_fixes_origin", "fixes", ["origin"])
     op.create_index("ix_fixes_problem_id", "fixes", ["problem_id"])
     op.create_index("ix_fixes_superseded_by", "fixes", ["superseded_by"])
     op.create_table(
