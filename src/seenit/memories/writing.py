@@ -1,6 +1,7 @@
 """Store, renew, supersede and remove memories, inside a transaction that holds the index lock."""
 
 import hashlib
+import time
 import uuid
 from collections.abc import Sequence
 from dataclasses import asdict, replace
@@ -58,7 +59,7 @@ def save(change: Change, draft: Draft, now: datetime, *, renew: bool = True) -> 
         memory = _renewed(change, twin, fields, learned, now)
     else:
         row = {
-            "id": str(uuid.uuid4()),
+            "id": _new_id(),
             "content": content,
             "namespace": namespace,
             "data": draft.data,
@@ -219,6 +220,12 @@ def _supersede_older_values(change: Change, memory: Memory, now: datetime) -> No
             )
             draft = Draft(rest.render(), kept, old.namespace, old.owner, old.author, old.agent_id, old.investigation_id)
             save(change, replace(draft, kind=old.kind, data=rest.model_dump(), is_derived=True), now)
+
+
+def _new_id() -> str:
+    """A version 7 UUID, which Python has only from 3.14. It starts with the time, so new rows share index pages."""
+    random = uuid.uuid4().hex
+    return str(uuid.UUID(f"{time.time_ns() // 10**6:012x}7{random[13:]}"))
 
 
 def _update(change: Change, memory_id: str, values: dict[str, Any]) -> Memory:

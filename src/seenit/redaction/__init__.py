@@ -44,19 +44,7 @@ def redact(text: str, *, keep_contacts: bool = False) -> Redaction:
 
     `keep_contacts` leaves emails and phone numbers, for text that was written on purpose.
     """
-    text = _UNSTORABLE.sub("\ufffd", text)
-    rules = _rules_for(tuple(filter(text.lower().__contains__, _HINTS)), keep_contacts)
-    pieces: list[str] = []
-    kinds: list[str] = []
-    position = 0
-    for start, _, end, kind in sorted(_spans(text, rules)):
-        if start >= position:
-            # Lines stay where they were, so a caller can pair them with the original's.
-            pieces += [text[position:start], f"[REDACTED:{kind}]"]
-            kinds.append(kind)
-        pieces.append("\n" * text.count("\n", max(start, position), end))
-        position = max(position, end)
-    return _summary("".join(pieces) + text[position:], kinds)
+    return _summary(*_replaced(text, keep_contacts))
 
 
 def already_redacted(text: str) -> Redaction:
@@ -69,7 +57,7 @@ def names_a_secret(text: str) -> bool:
 
 
 def without_secrets(text: str) -> str:
-    return redact(text, keep_contacts=True).text
+    return _replaced(text, keep_contacts=True)[0]
 
 
 def data_without_secrets(value: Any, key: str = "") -> Any:
@@ -78,9 +66,30 @@ def data_without_secrets(value: Any, key: str = "") -> Any:
         return {without_secrets(str(name)): data_without_secrets(item, str(name)) for name, item in value.items()}
     if isinstance(value, list | tuple):
         return [data_without_secrets(item, key) for item in value]
-    if isinstance(value, str | int) and value != "" and without_secrets(f'{key}="x"') != f'{key}="x"':
+    if isinstance(value, str | int) and value != "" and _is_key_of_a_secret(key[-200:]):
         return value if isinstance(value, bool) else "[REDACTED:password]"
     return without_secrets(value) if isinstance(value, str) else value
+
+
+@lru_cache(maxsize=1_024)
+def _is_key_of_a_secret(key: str) -> bool:
+    return without_secrets(f'{key}="x"') != f'{key}="x"'
+
+
+def _replaced(text: str, keep_contacts: bool) -> tuple[str, list[str]]:
+    text = _UNSTORABLE.sub("\ufffd", text)
+    rules = _rules_for(tuple(filter(text.lower().__contains__, _HINTS)), keep_contacts)
+    pieces: list[str] = []
+    kinds: list[str] = []
+    position = 0
+    for start, _, end, kind in sorted(_spans(text, rules)):
+        if start >= position:
+            # Lines stay where they were, so a caller can pair them with the original's.
+            pieces += [text[position:start], f"[REDACTED:{kind}]"]
+            kinds.append(kind)
+        pieces.append("\n" * text.count("\n", max(start, position), end))
+        position = max(position, end)
+    return "".join(pieces) + text[position:], kinds
 
 
 @lru_cache(maxsize=1_024)

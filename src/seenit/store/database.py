@@ -136,7 +136,8 @@ def _sqlite_engine(url: sa.URL) -> sa.Engine:
 
     @sa.event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: Any) -> None:
-        connection.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON")
+        for setting in ("foreign_keys = ON", "synchronous = NORMAL", "secure_delete = ON", "cache_size = -16000"):
+            connection.execute(f"PRAGMA {setting}")
 
     @sa.event.listens_for(engine, "invalidate")
     def unlock(connection: sqlite3.Connection, *_: Any) -> None:
