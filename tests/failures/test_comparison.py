@@ -223,6 +223,7 @@ def test_what_a_failed_command_printed_decides(marker, between):
         ("cannot resolve queue.{}.example.com", "eu-west-1", "eu-west-7"),
         ("ledger is dirty at version {}: fix it", "20240101120000", "20251201093000"),
         ("ledger lookup failed: expected 1, actual {}", "0", "2"),
+        ("ledger upload rejected: size {} bytes", "0", "9000000000"),
         ("ledger pool timed out (total={})", "0", "10"),
         ("ledger failed: index {} is out of bounds", "-1", "7"),
         ("cannot connect to {}:5432", "0.0.0.0", "10.2.3.4"),

@@ -189,6 +189,8 @@ def _number(raw: str, unit: str | None, before: str, after: str, text: str) -> T
     if before.endswith(("'", '"')) and after.startswith(before[-1]) and not raw.isdigit():
         # A quoted value that would not parse: its form is the fault, its digits are not.
         return Token(Kind.VOLATILE, VOLATILE + (unit or re.sub(r"\d", "", raw)[-1]), raw)
+    if re.fullmatch(r"0(?: ?(?:B|bytes))?", raw) and _AMOUNT_LEAD.search(before):
+        return Token(Kind.WORD, "0", raw)
     if not raw.isdigit():
         is_version = (
             not unit
@@ -216,8 +218,6 @@ def _number(raw: str, unit: str | None, before: str, after: str, text: str) -> T
         return Token(Kind.CODE, raw, raw)
     if raw == "0" and re.search(r"(?i)\b[ug]id\W$", before):
         return Token(Kind.WORD, "root", raw)
-    if raw == "0" and _AMOUNT_LEAD.search(before):
-        return Token(Kind.WORD, raw, raw)
     if re.search(r"(?i)\bindex:? -$", before):
         return Token(Kind.WORD, "-1", f"-{raw}")
     if after.startswith(" exit status"):
