@@ -56,3 +56,8 @@ def test_the_users_commands(cli, monkeypatch):
     assert cli("users", "export", "--json")["profile"][0]["document"]["budget_range"] == {"max": 5}
     cli("users", "forget", "--yes")
     assert cli("users", "show", "--json")["profile"] == {}
+
+
+def test_remembering_again_says_that_it_renewed(cli):
+    first, second = (cli("remember", "The ledger pool has 40 connections").split() for _ in range(2))
+    assert (first[0], second) == ("Remembered", ["Renewed", first[1]])

@@ -217,6 +217,22 @@ def test_what_a_failed_command_printed_decides(marker, between):
 
 
 @pytest.mark.parametrize(
+    "trace",
+    [
+        "Error: Command failed with exit code 12: sync -a\n    at copy (/app/src/copy.js:10:3)",
+        "copy.rb:3:in `system': Command failed with exit 1: sync (RuntimeError)\n\tfrom copy.rb:3:in `<main>'",
+        "java.io.IOException: sync exited with status 128\n\tat com.shop.Copy.run(Copy.java:10)",
+    ],
+)
+def test_a_commands_last_word_counts_in_any_runtime_and_wording(trace):
+    one, other = (
+        f"sync: sending {name}\nsync: the mirror {why}\n{trace}" for name, why in (("a", "hung up"), ("b", "is full"))
+    )
+    assert compare(one, other) == ['"hung up", not "is full"']
+    assert signature_of(reread(parse(one).text)).digest == signature(one.replace("sending a", "sending b")).digest
+
+
+@pytest.mark.parametrize(
     ("template", "one", "other"),
     [
         ("Unable to find a match: {}", "python3.8", "python3.12"),

@@ -86,7 +86,7 @@ def learn(
             release=release,
             agent=agent,
         )
-    print_result((problem), (f"Learned #{problem.id} {problem.title}"), json)
+    print_result(problem, f"Learned #{problem.id} {problem.title}", json)
 
 
 @app.command()

@@ -97,7 +97,7 @@ def issue(seen: Seenit, investigation_id: InvestigationId, yes: Yes = False, jso
         say(f"{title}\n\n{body}")
     confirm(f"File this in {seen.settings.github_repository}?", yes)
     url = seen.investigations.file_issue(investigation_id)
-    print_result(({"url": url}), (f"Filed {url}"), json)
+    print_result({"url": url}, f"Filed {url}", json)
 
 
 @investigations.command("list")
@@ -151,7 +151,7 @@ def close(
 ) -> None:
     """Close an investigation with its cause and fix."""
     closed = seen.investigations.close(investigation_id, cause=cause, fix=fix)
-    print_result((closed), (f"Closed investigation {closed.id}."), json)
+    print_result(closed, f"Closed investigation {closed.id}.", json)
     finish(seen, [closed])
 
 

@@ -55,9 +55,7 @@ def remember(
     """Store a fact, pattern or procedure."""
     fields = _fields(memory_type, labels, entities, confidence, expires_in, correlation_key)
     stored = seen.remember(content, namespace=namespace, supersedes=supersedes, private=private, **fields)
-    print_result(
-        (stored), (f"{'Renewed' if stored.updated_at > stored.created_at else 'Remembered'} {stored.id}"), json
-    )
+    print_result(stored, f"{'Renewed' if stored.updated_at > stored.created_at else 'Remembered'} {stored.id}", json)
 
 
 @app.command()
@@ -196,7 +194,7 @@ def edit(
     if content is None and not fields:
         raise InputError("Give a new statement, or an option to change.")
     edited = seen.memories.edit(memory_id, content, **fields)
-    print_result((edited), (f"Changed {edited.id}"), json)
+    print_result(edited, f"Changed {edited.id}", json)
 
 
 @memory.command()
@@ -205,7 +203,7 @@ def delete(seen: Seenit, memory_id: MemoryId, yes: Yes = False, json: Json = Fal
     """Erase a memory, and the events that it came from."""
     confirm(f"Erase: {seen.memories.get(memory_id).content[:200]}?", yes)
     seen.memories.delete(memory_id)
-    print_result(({"id": memory_id, "status": "deleted"}), (f"Deleted {memory_id}"), json)
+    print_result({"id": memory_id, "status": "deleted"}, f"Deleted {memory_id}", json)
 
 
 app.add_typer(memory, name="memory")

@@ -113,7 +113,7 @@ def merge(
 ) -> None:
     """Say that these are one problem. The first keeps its number."""
     problem = seen.problems.merge(problem_id, *others)
-    print_result((problem), (f"Merged into #{problem.id} {problem.title}"), json)
+    print_result(problem, f"Merged into #{problem.id} {problem.title}", json)
 
 
 @app.command()
@@ -134,7 +134,7 @@ def split(
     else:
         with opened([file] if file else None, text) as [error]:
             problem = seen.problems.split(problem_id, error, variant=variant)
-    print_result((problem), (f"That is now #{problem.id} {problem.title}"), json)
+    print_result(problem, f"That is now #{problem.id} {problem.title}", json)
 
 
 @app.command()
@@ -144,7 +144,7 @@ def forget(seen: Seenit, problem_id: ProblemId, yes: Yes = False, json: Json = F
     problem = seen.problems.get(problem_id)
     confirm(f"Erase #{problem.id} {problem.title}?", yes)
     seen.forget(problem.id)
-    print_result(({"id": problem.id, "status": "deleted"}), (f"Forgot #{problem.id}."), json)
+    print_result({"id": problem.id, "status": "deleted"}, f"Forgot #{problem.id}.", json)
 
 
 def print_top(found: Sequence[Problem]) -> None:

@@ -84,7 +84,7 @@ def list_tokens(seen: Seenit, json: Json = False) -> None:
 def revoke(seen: Seenit, token_id: Annotated[int, typer.Argument(metavar="ID")], json: Json = False) -> None:
     """Revoke a token, and sign out whoever used it."""
     seen.tokens.revoke(token_id)
-    print_result(({"id": token_id, "status": "deleted"}), (f"Revoked token {token_id}."), json)
+    print_result({"id": token_id, "status": "deleted"}, f"Revoked token {token_id}.", json)
 
 
 app.add_typer(token, name="token")

@@ -63,7 +63,7 @@ def export(
             target.writelines(f"{line}\n" for line in seen.export())
     except OSError as error:
         raise InputError(f"Cannot write {file}: {error.strerror}.") from None
-    print_result(({"file": file}), (f"Exported to {file}"), json)
+    print_result({"file": file}, f"Exported to {file}", json)
 
 
 @app.command()
@@ -76,7 +76,7 @@ def reindex(
     """Build the vectors of the current embedding model. If it is stopped, it resumes where it was."""
     with progress_bar("Embedding") as progress:
         count = seen.reindex(everything=everything, progress=progress)
-    print_result(({"embedded": count}), (f"Built {counted(count, 'vector')}."), json)
+    print_result({"embedded": count}, f"Built {counted(count, 'vector')}.", json)
 
 
 @app.command()

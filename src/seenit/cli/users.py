@@ -32,7 +32,7 @@ def load(
     with as_file(files("seenit") / "examples" / "users.yaml") as personas:
         changed = seen.users.load(file or config_file or personas)
     print_result(
-        (changed), ("\n".join(f"{name}: {'loaded' if news else 'unchanged'}" for name, news in changed.items())), json
+        changed, "\n".join(f"{name}: {'loaded' if news else 'unchanged'}" for name, news in changed.items()), json
     )
 
 
@@ -88,7 +88,7 @@ def set_preference(
     for part in reversed(key.split(".")):
         update = {part: update}
     profile = seen.users.update_profile(None, update)
-    print_result((profile), (f"Set {key} for {seen.settings.user}."), json)
+    print_result(profile, f"Set {key} for {seen.settings.user}.", json)
 
 
 @users.command("confirm")
@@ -96,7 +96,7 @@ def set_preference(
 def confirm_suggestion(seen: Seenit, suggestion_id: SuggestionId, json: Json = False) -> None:
     """Put a suggestion into your profile."""
     profile = seen.users.confirm(None, suggestion_id)
-    print_result((profile), ("It is in your profile."), json)
+    print_result(profile, "It is in your profile.", json)
 
 
 @users.command()
@@ -121,7 +121,7 @@ def forget(seen: Seenit, who: Who = None, yes: Yes = False, json: Json = False) 
     who = who or seen.settings.user
     confirm(f"Erase everything about {who}?", yes)
     seen.forget_user(who)
-    print_result(({"user": who, "status": "deleted"}), (f"Forgot {who}."), json)
+    print_result({"user": who, "status": "deleted"}, f"Forgot {who}.", json)
 
 
 app.add_typer(users, name="users")

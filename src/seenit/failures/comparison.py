@@ -102,7 +102,7 @@ def _wrappers(new: Signature, stored: Signature) -> Iterator[Difference]:
             here.remove(link)
             there.remove(twin)
             if link.message and twin.message:
-                yield from (_wording(link.message, twin.message))
+                yield from _wording(link.message, twin.message)
     if here and there and any(link.message for link in here) and any(link.message for link in there):
         yield _instead(Reason.WRAPPER, here[0].error_type, there[0].error_type, "raised as ")
     elif (lost := here or there) and not telling_tokens(new.chain[0].message):

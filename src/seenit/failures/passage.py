@@ -6,14 +6,15 @@ from dataclasses import dataclass, replace
 
 from seenit.failures.alerts import alert_failure, is_alert
 from seenit.failures.categories import categorize
-from seenit.failures.general import Block, find_blocks, names_a_cause, whole_message
+from seenit.failures.complaints import complaints_in, first_complaint
+from seenit.failures.general import Block, find_blocks, whole_message
 from seenit.failures.model import PRINTED, Category, Failure, Raised
 from seenit.failures.runtimes import RUNTIMES
 from seenit.failures.runtimes.trace import Trace
 from seenit.failures.titles import title
 from seenit.failures.unwrap.line import Level, Line
 from seenit.failures.values import DECIDING_NUMBERS, tokenize
-from seenit.failures.vocabulary import is_marked_as_error, is_outcome, tells_of_trouble
+from seenit.failures.vocabulary import is_marked_as_error
 
 _STACK_HINT = re.compile(
     r"at |File \"|Traceback|\.py:|^E |goroutine|runtime stack|Caused by|:in |\.php|#0 |@|://|❯|\(.*:\d"
@@ -24,7 +25,6 @@ _TYPED = re.compile(
     r"|::))*(?:[A-Z]\w*)?(?:Error|Exception))(?:: (?P<message>.+)|:?$)"
 )
 _LANGUAGE_OF_TYPE = {"java.": "java", "javax.": "java", "org.": "java", "kotlin.": "java", "System.": "csharp"}
-_COMPLAINT_LINES = 8
 _MOST_FRAMES = 200
 _MOST_LINES_KEPT = 600
 _LONGEST_MESSAGE = 4_000
@@ -102,25 +102,10 @@ def _with_its_record(lines: Sequence[Line], trace: Trace, floor: int) -> tuple[i
             start - 1 > floor and lines[start - 1].text.startswith("  ") and is_marked_as_error(lines[start - 2].text)
         )
         start -= _announces(lines[start - 1], lines[start], trace)
-    if is_outcome(trace.chain[0].message):
-        start = _first_complaint(lines, start, floor)
+    start = first_complaint(lines, start, floor, trace.chain[0].message)
     while end < len(lines) and lines[end].is_field:
         end += 1
     return start, end
-
-
-def _first_complaint(lines: Sequence[Line], start: int, floor: int) -> int:
-    """Where an exception says only that a command failed, the cause is in what that command printed just before."""
-    first = start
-    for index in range(start - 1, max(floor, start - _COMPLAINT_LINES) - 1, -1):
-        if lines[index].is_record or lines[index].stream != lines[start].stream:
-            break
-        first = index if _is_complaint(lines[index]) else first
-    return first
-
-
-def _is_complaint(line: Line) -> bool:
-    return (line.level is Level.ERROR or tells_of_trouble(line.text)) and names_a_cause(line.text)
 
 
 def _announces(above: Line, first: Line, trace: Trace) -> bool:
@@ -149,7 +134,7 @@ def _from_trace(language: str, trace: Trace, lines: Sequence[Line], lead: Sequen
     ]
     # A logged line often has the port or status that the exception itself lacks.
     told = {token.text for raised in chain for token in tokenize(raised.message)}
-    complaints = list(filter(_is_complaint, lead)) if is_outcome(chain[0].message) else []
+    complaints = complaints_in(lead, chain[0].message)
     around = complaints or [*lead, *(line for line in lines if line.is_field)]
     said = " ".join(line.text.strip() for line in around)
     values = [token for line in around for token in tokenize(line.text) if token.kind in DECIDING_NUMBERS]
