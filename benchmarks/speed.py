@@ -23,7 +23,7 @@ PEER = shlex.split("uv run --quiet --no-project --compile-bytecode --with 'mem0a
 SEENIT = [sys.executable, "-m", "seenit"]
 ROUNDS = 8
 IMPORTED = 400
-WORKS = ("known", "similar", "recall", "store", "import")
+WORKS = ("known", "similar", "recall", "embed", "store", "import")
 
 
 @dataclass
@@ -52,7 +52,7 @@ def whole_process(*command):
 def items(work, store, turn, fresh):
     """The record numbers for one turn. The first only warms up."""
     first = fresh + 2_000 * turn
-    if work == "store":
+    if work in ("embed", "store"):
         return list(range(first + 1, first + 500, 10))
     if work == "import":
         return [list(range(first + 500, first + 520)), list(range(first + 1_000, first + 1_000 + IMPORTED))]
@@ -70,7 +70,7 @@ def measure(stores):
         for store in stores
     ]
     for work, turn, (store, process) in product(WORKS, range(ROUNDS), zip(stores, processes, strict=True)):
-        if (store.name, work) != ("mem0", "similar"):
+        if store.name != "mem0" or work not in ("similar", "embed"):
             print(json.dumps([work, items(work, store, turn, fresh)]), file=process.stdin, flush=True)
             times = json.loads(process.stdout.readline())
             store.times[work] += [times[0] / IMPORTED] if work == "import" else times

@@ -81,6 +81,7 @@ def measure(seen):
             "known": lambda number: expect("known", texts.text(number, again=1)),
             "similar": lambda number: expect("similar", texts.lookalike(number)),
             "recall": lambda number: seen.recall(texts.question(number))[0],
+            "embed": lambda number: seen._resources.index.embedder.embed([texts.text(number)]),
             "store": lambda number: seen.remember(texts.text(number)),
             "import": lambda numbers: import_records(seen, numbers),
         }

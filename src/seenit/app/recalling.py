@@ -22,6 +22,7 @@ from seenit.store.tables import memories, problems
 
 Only = Literal["memory", "problem"] | None
 _IDS: sa.BindParameter[list[str]] = sa.bindparam("ids", expanding=True)
+_BY_IDS = sa.select(memories).where(memories.c.id.in_(_IDS))
 # Locked in one order, so that two recalls cannot wait for each other.
 _COUNT_ACCESS = (
     memories.update()
@@ -55,11 +56,16 @@ def search(
     allowed = None if only == "problem" else sa.and_(visible_to(user, resources.clock()), *wanted)
     where = Filter(problems=only == "problem" or not (wanted or only), memories=allowed)
     floor = (resources.settings.similarity_threshold if min_similarity is None else min_similarity) or None
-    vector = resources.index.embed(relevance.query_text(query))
+    wait_for_vector = resources.index.start_embedding(relevance.query_text(query))
+    try:
+        with resources.database.read() as connection:
+            matches = resources.index.match_words(
+                connection, Corpus.KNOWLEDGE, relevance.query_terms(query), where, max(25, 3 * limit)
+            )
+    finally:
+        vector = wait_for_vector()
     with resources.database.read() as connection:
-        found = resources.index.search(
-            connection, Corpus.KNOWLEDGE, relevance.query_terms(query), vector, where, limit=max(25, 3 * limit)
-        )
+        found = resources.index.candidates(connection, matches, vector)
         ranked = [one for one in sorted(found, key=relevance.score, reverse=True) if relevance.is_relevant(one, floor)]
         best: dict[int | str, Candidate] = {}
         for candidate in ranked:
@@ -90,7 +96,7 @@ def count_access(resources: Resources, hits: list[Hit]) -> list[Hit]:
 
 
 def _memories(connection: sa.Connection, ids: list[str]) -> dict[str, Memory]:
-    rows = connection.execute(sa.select(memories).where(memories.c.id.in_(_IDS)), {"ids": ids}) if ids else ()
+    rows = connection.execute(_BY_IDS, {"ids": ids}) if ids else ()
     return {row.id: memory_from(row) for row in rows}
 
 

@@ -20,13 +20,17 @@ _HISTORY = (
 
 
 def memory_from(row: Row) -> Memory:
+    return memory_of(row._asdict())
+
+
+def memory_of(columns: dict[str, Any]) -> Memory:
     converted: dict[str, Any] = {
-        "memory_type": MemoryType(row.memory_type),
-        "entities": tuple(row.entities),
-        "owner": row.owner or None,
-        "kind": row.kind or None,
+        "memory_type": MemoryType(columns["memory_type"]),
+        "entities": tuple(columns["entities"]),
+        "owner": columns["owner"] or None,
+        "kind": columns["kind"] or None,
     }
-    return Memory(**row._asdict() | converted)
+    return Memory(**columns | converted)
 
 
 def visible_memory(connection: sa.Connection, memory_id: str, user: str, now: datetime) -> Memory:

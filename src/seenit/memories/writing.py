@@ -16,7 +16,7 @@ from seenit.memories.fields import Fields
 from seenit.memories.filters import tag, tagged, tags_of
 from seenit.memories.model import Draft, Memory, MemoryFields, Provenance
 from seenit.memories.records import RECORDS
-from seenit.memories.rows import history_of, memory_from, visible_memory
+from seenit.memories.rows import history_of, memory_from, memory_of, visible_memory
 from seenit.memories.sections import entries_of
 from seenit.search.change import Change
 from seenit.store.tables import entries, events, memories, provenance, tags, tombstones
@@ -25,7 +25,7 @@ from seenit.store.types import Condition
 LONGEST_CONTENT = 200_000
 _MOST_PROVENANCE = 100
 _BY_HASH = sa.select(memories).where(*(memories.c[name] == sa.bindparam(name) for name in ("hash", "owner", "kind")))
-_INSERT = memories.insert().returning(memories)
+_INSERT = memories.insert()
 _ADD_PROVENANCE, _ADD_TAGS = provenance.insert(), tags.insert()
 _TOMBSTONE = sa.select(tombstones).where(tombstones.c.id == sa.bindparam("id"))
 
@@ -58,7 +58,7 @@ def save(change: Change, draft: Draft, now: datetime, *, renew: bool = True) -> 
     if twin:
         memory = _renewed(change, twin, fields, learned, now)
     else:
-        row = {
+        row: dict[str, Any] = {
             "id": _new_id(),
             "content": content,
             "namespace": namespace,
@@ -66,7 +66,9 @@ def save(change: Change, draft: Draft, now: datetime, *, renew: bool = True) -> 
             "created_at": at,
             "updated_at": now,
         }
-        memory = memory_from(connection.execute(_INSERT, row | key | source | fields.model_dump()).one())
+        row |= key | source | fields.model_dump() | {"access_count": 0, "superseded_at": None, "superseded_by": None}
+        connection.execute(_INSERT, row)
+        memory = memory_of(row)
         connection.execute(_ADD_PROVENANCE, {"memory_id": memory.id, **asdict(learned)})
         _add_tags(change, memory, [learned])
         _add_entries(change, memory)

@@ -21,6 +21,15 @@ from seenit.store.tables import entries, fixes, signatures
 _MOST_SITES = 30
 _MOST_ANCHORS = 10
 _RUNTIME_NAMES = {"javascript": "javascript node", "csharp": "csharp dotnet", "go": "go golang"}
+_ANCHORS = (
+    sa.select(signatures.c.text)
+    .where(signatures.c.problem_id == sa.bindparam("id"), signatures.c.is_anchor)
+    .order_by(signatures.c.id)
+    .limit(_MOST_ANCHORS)
+)
+_FIXES_IN_USE = sa.select(*fixes.c["text", "cause", "service"]).where(
+    fixes.c.problem_id == sa.bindparam("id"), fixes.c.state.in_(IN_USE)
+)
 
 
 @lru_cache(maxsize=2048)
@@ -49,15 +58,8 @@ def failure_entry(failure: Failure, signature: Signature) -> Entry:
 
 def index_problem(change: Change, problem_id: int, *, fixes_only: bool = False) -> None:
     connection = change.connection
-    anchors = sa.select(signatures.c.text).where(signatures.c.problem_id == problem_id, signatures.c.is_anchor)
-    stored = [
-        stored_failure(text) for text in connection.scalars(anchors.order_by(signatures.c.id).limit(_MOST_ANCHORS))
-    ]
-    rows = connection.execute(
-        sa.select(*fixes.c["text", "cause", "service"]).where(
-            fixes.c.problem_id == problem_id, fixes.c.state.in_(IN_USE)
-        )
-    )
+    stored = [stored_failure(text) for text in connection.scalars(_ANCHORS, {"id": problem_id})]
+    rows = connection.execute(_FIXES_IN_USE, {"id": problem_id})
     fix_texts = " ".join(part for row in rows for part in row if part)
     replaced = [Corpus.KNOWLEDGE] if fixes_only else list(Corpus)
     change.remove(sa.and_(entries.c.problem_id == problem_id, entries.c.corpus.in_(replaced)))

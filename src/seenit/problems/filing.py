@@ -14,6 +14,8 @@ from seenit.store.tables import problems, signatures
 from seenit.store.types import Row
 
 _MOST_VARIANTS = 50
+_ADD_PROBLEM = problems.insert().returning(problems.c.id)
+_ADD_SIGNATURE = signatures.insert().returning(signatures)
 _OF_PROBLEM = (
     sa.select(*signatures.c["id", "digest", "total", "first_seen", "last_seen"])
     .where(signatures.c.problem_id == sa.bindparam("problem_id"))
@@ -31,7 +33,7 @@ def create_problem(connection: sa.Connection, sighting: Sighting, now: datetime)
         "first_seen": now,
         "last_seen": now,
     }
-    problem_id: int = connection.execute(problems.insert().returning(problems.c.id), row).scalar_one()
+    problem_id: int = connection.execute(_ADD_PROBLEM, row).scalar_one()
     add_signature(connection, problem_id, sighting, now, is_anchor=True)
     return problem_id
 
@@ -50,7 +52,7 @@ def add_signature(
         "first_seen": now,
         "last_seen": now,
     }
-    return connection.execute(signatures.insert().returning(signatures), row).one()
+    return connection.execute(_ADD_SIGNATURE, row).one()
 
 
 def file_under(

@@ -17,7 +17,7 @@ from seenit.problems.model import Match, Place, Recognition, Verdict
 from seenit.resources import Resources
 from seenit.search.backend import Filter
 from seenit.search.change import Corpus
-from seenit.search.index import Candidate
+from seenit.search.index import Candidate, WordMatches
 from seenit.store.tables import problems, signatures
 
 if TYPE_CHECKING:
@@ -68,28 +68,25 @@ class Recognizer:
         if not self._uses_memory:
             return Decision(None, [])
         with self._database.read() as connection:
-            decision = self.decide_by_words(connection, sighting)
-            if decision.problem_id or not self._index.embedder or not self._index.size(connection, Corpus.FAILURES):
+            decision = _among_twins(connection, sighting.signature)
+            if decision and decision.problem_id:
                 return decision
-        vector = self._index.embed(failure_entry(sighting.failure, sighting.signature).text)
+            matches = self._match_words(connection, sighting)
+            decision = decision or self._compare(connection, sighting.signature, matches, None)
+        if decision.problem_id or not matches.corpus_size:
+            return decision
+        vector = self._index.start_embedding(failure_entry(sighting.failure, sighting.signature).text)()
         if vector is None:
             return decision
         with self._database.read() as connection:
-            return self._search(connection, sighting, vector)
+            return self._compare(connection, sighting.signature, matches, vector)
 
     def decide_by_words(self, connection: sa.Connection, sighting: Sighting) -> Decision:
-        signature = sighting.signature
-        twins = connection.execute(_BY_DIGEST, {"digest": signature.digest}).all()
-        if not twins:
-            return self._search(connection, sighting, None)
-        leads = {row.problem_id: Lead(row.problem_id, 1.0, [TOO_LITTLE] if signature.is_vague else []) for row in twins}
-        if len(leads) == 1:
-            return Decision(twins[0].problem_id, list(leads.values()))
-        return _choose(signature, [(leads[row.problem_id], stored_failure(row.text)[1]) for row in twins], [])
+        return _among_twins(connection, sighting.signature) or self.lookalikes(connection, sighting)
 
     def lookalikes(self, connection: sa.Connection, sighting: Sighting) -> Decision:
         """Its own problem, if it has one, and then those that only look like it."""
-        return self._search(connection, sighting, None)
+        return self._compare(connection, sighting.signature, self._match_words(connection, sighting), None)
 
     def explain(self, connection: sa.Connection, sighting: Sighting, decision: Decision, place: Place) -> Recognition:
         leads = decision.leads[:_MOST_MATCHES]
@@ -110,15 +107,18 @@ class Recognizer:
         )
         return Recognition(decision.verdict if matches else Verdict.NEW, matches, sighting.failure)
 
-    def _search(self, connection: sa.Connection, sighting: Sighting, vector: "Vector | None") -> Decision:
+    def _match_words(self, connection: sa.Connection, sighting: Sighting) -> WordMatches:
         signature = sighting.signature
         # The sites come innermost first, and the inner ones say more about the fault.
         site_weights = {site_term(site): 2 * 0.9**depth for depth, site in enumerate(sites(signature))}
         query = dict.fromkeys(failure_entry(sighting.failure, signature).terms, 1.0) | site_weights
+        return self._index.match_words(connection, Corpus.FAILURES, query, Filter())
+
+    def _compare(
+        self, connection: sa.Connection, signature: Signature, matches: WordMatches, vector: "Vector | None"
+    ) -> Decision:
         scores: dict[int, float] = {}
-        for candidate in sorted(
-            self._index.search(connection, Corpus.FAILURES, query, vector, Filter()), key=_score, reverse=True
-        ):
+        for candidate in sorted(self._index.candidates(connection, matches, vector), key=_score, reverse=True):
             scores.setdefault(candidate.problem_id or 0, _score(candidate))
         ids = {*list(scores)[:_COMPARED], *connection.scalars(_BY_FAMILY, {"family": signature.family})}
         rarity = self._rarity(connection, sites(signature))
@@ -133,6 +133,17 @@ class Recognizer:
     def _rarity(self, connection: sa.Connection, wanted: Iterable[Site]) -> Rarity:
         counts = self._index.frequencies(connection, Corpus.FAILURES, map(site_term, wanted))
         return lambda site: max(counts.get(site_term(site), 1), 1) ** -0.5
+
+
+def _among_twins(connection: sa.Connection, signature: Signature) -> Decision | None:
+    """None if no stored failure has this very signature."""
+    twins = connection.execute(_BY_DIGEST, {"digest": signature.digest}).all()
+    if not twins:
+        return None
+    leads = {row.problem_id: Lead(row.problem_id, 1.0, [TOO_LITTLE] if signature.is_vague else []) for row in twins}
+    if len(leads) == 1:
+        return Decision(twins[0].problem_id, list(leads.values()))
+    return _choose(signature, [(leads[row.problem_id], stored_failure(row.text)[1]) for row in twins], [])
 
 
 def _score(candidate: Candidate) -> float:

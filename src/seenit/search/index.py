@@ -45,6 +45,17 @@ class Candidate:
     cosine: float | None
 
 
+@dataclass(frozen=True, slots=True)
+class WordMatches:
+    corpus: Corpus
+    where: Filter
+    limit: int
+    corpus_size: int
+    average_length: float
+    weights: Mapping[str, float]
+    entry_ids: Sequence[int]
+
+
 class Index:
     def __init__(self, database: Database, embedder: Embedder | None, jobs: Jobs) -> None:
         self._database = database
@@ -55,9 +66,10 @@ class Index:
     def embedder(self) -> Embedder | None:
         return self.vectors.embedder
 
-    def embed(self, text: str) -> "Vector | None":
-        """None if there is no embedder or it fails. Call it outside any transaction."""
-        return (self.vectors.embed([text]) or {}).get(text)
+    def start_embedding(self, text: str) -> Callable[[], "Vector | None"]:
+        """Call the result, with no connection open, to wait for the vector. It gives None if there is none."""
+        embedding = self.vectors.start([text])
+        return lambda: (embedding.result() or {}).get(text)
 
     @contextmanager
     def change(self, *, embed_meanwhile: Sequence[str] = ()) -> Iterator[Change]:
@@ -113,37 +125,31 @@ class Index:
         """How many entries hold each term."""
         return dict(connection.execute(_FREQUENCIES, {"corpus": corpus.value, "wanted": list(wanted)}).all())
 
-    def size(self, connection: sa.Connection, corpus: Corpus) -> int:
-        return self.frequencies(connection, corpus, [ALL_ENTRIES]).get(ALL_ENTRIES, 0)
-
-    def search(
-        self,
-        connection: sa.Connection,
-        corpus: Corpus,
-        query: Mapping[str, float],
-        vector: "Vector | None",
-        where: Filter,
-        *,
-        limit: int = 25,
-    ) -> list[Candidate]:
-        """Up to `limit` entries by words and as many by vector, each scored both ways. `query` weighs each term."""
+    def match_words(
+        self, connection: sa.Connection, corpus: Corpus, query: Mapping[str, float], where: Filter, limit: int = 25
+    ) -> WordMatches:
+        """The first half of a search, which needs no vector. `query` weighs each term."""
         query = dict(list(query.items())[:_MOST_QUERY_TERMS])
         counts = self.frequencies(connection, corpus, [*query, ALL_ENTRIES, ALL_TERMS])
-        total = counts.pop(ALL_ENTRIES, 0)
-        if not total:
-            return []
-        average_length = max(counts.pop(ALL_TERMS, 0) / total, 1)
+        total, length = counts.pop(ALL_ENTRIES, 0), counts.pop(ALL_TERMS, 0)
         weights = {term: weight * _rarity(counts.get(term, 0), total) for term, weight in query.items()}
         rare = {term: weights[term] for term in _rarest(counts)}
         found = self._backend.by_words(connection, corpus.value, rare, where, limit) if rare else []
+        return WordMatches(corpus, where, limit, total, max(length / (total or 1), 1), weights, found)
+
+    def candidates(self, connection: sa.Connection, matches: WordMatches, vector: "Vector | None") -> list[Candidate]:
+        """Those matches and as many by vector, each scored both ways."""
+        weights, found = matches.weights, matches.entry_ids
         cosines: dict[int, float] = {}
-        if self.embedder and vector is not None:
-            cosines = self._backend.nearest(connection, corpus.value, self.embedder.model, vector, where, limit, found)
+        if self.embedder and vector is not None and matches.corpus_size:
+            cosines = self._backend.nearest(
+                connection, matches.corpus.value, self.embedder.model, vector, matches.where, matches.limit, found
+            )
         whole = sum(weights.values()) or 1
         candidates = []
         for row in connection.execute(_ENTRIES_BY_ID, {"ids": list({*found, *cosines})}):
             held = row.terms.split()
-            damping = _K * (1 - _B + _B * len(held) / average_length)
+            damping = _K * (1 - _B + _B * len(held) / matches.average_length)
             shared = {term: held.count(term) for term in weights.keys() & held}
             words = sum(weights[term] * times * (_K + 1) / (times + damping) for term, times in shared.items())
             coverage = sum(weights[term] for term in shared)

@@ -53,9 +53,8 @@ class PostgresBackend:
             .where(holds(*weights), in_corpus)
             .order_by((weight * shortness).desc(), entries.c.id)
         )
-        if (
-            best := where.enough_of(connection, connection.scalars(ranked.limit(SPARE * limit)).all(), limit)
-        ) is not None:
+        best = where.enough_of(connection, connection.scalars(ranked.limit(SPARE * limit)).all(), limit)
+        if best is not None:
             return best
         return list(connection.scalars(ranked.where(where.checking_each()).limit(limit)))
 

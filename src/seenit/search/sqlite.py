@@ -32,9 +32,8 @@ class SqliteBackend:
             .where(words.c.terms.match(query))
             .order_by(sa.func.bm25(sa.literal_column(words.name)))
         )
-        if (
-            best := where.enough_of(connection, connection.scalars(ranked.limit(SPARE * limit)).all(), limit)
-        ) is not None:
+        best = where.enough_of(connection, connection.scalars(ranked.limit(SPARE * limit)).all(), limit)
+        if best is not None:
             return best
         passes = sa.exists().where(entries.c.id == words.c.rowid, where.checking_each())
         return list(connection.scalars(ranked.where(passes).limit(limit)))
