@@ -33,12 +33,18 @@ class LocalEmbedder:
         self._failed_download = cache_dir / f"{self.model}.unavailable"
         self._loaded: dict[int, tuple[Any, Any]] = {}
         self._lock = threading.Lock()
+        self._all_cores = threading.Lock()
 
     def embed(self, texts: Sequence[str]) -> "list[Vector]":
-        """The cores share the work on each of a few texts. With many, each core takes its own, which is quicker."""
-        if len(texts) < _MANY:
-            return self._run(*self._model(_THREADS), texts)
+        """The cores share the work on one caller's few texts. With more, each core takes its own, which is quicker."""
+        if len(texts) < _MANY and self._all_cores.acquire(blocking=False):
+            try:
+                return self._run(*self._model(_THREADS), texts)
+            finally:
+                self._all_cores.release()
         run = partial(self._run, *self._model(threads=1))
+        if len(texts) < _MANY:
+            return run(texts)
         shares = [in_background(partial(run, texts[core::_THREADS])) for core in range(_THREADS)]
         vectors = [share.result() for share in shares]
         return [vectors[at % _THREADS][at // _THREADS] for at in range(len(texts))]
