@@ -1,15 +1,19 @@
 """What an investigation may read of the team's memory."""
 
+from typing import TYPE_CHECKING
+
 from seenit.app import recalling
 from seenit.investigation.recalled import TEAM, filled_in, memory_reference, problem_reference
 from seenit.memories.model import MemoryFilter
 from seenit.memories.sections import sections_of
 from seenit.resources import Resources
 from seenit.sources.model import Observation
-from seenit.sources.runbooks import Shelf
+
+if TYPE_CHECKING:
+    from seenit.sources.runbooks import Shelf
 
 
-def look_up(resources: Resources, query: str, shelf: Shelf, limit: int) -> list[Observation]:
+def look_up(resources: Resources, query: str, shelf: "Shelf", limit: int) -> list[Observation]:
     filters = MemoryFilter(memory_type={"procedures": "procedure", "investigations": "investigations"}.get(shelf))
     hits = recalling.search(resources, query, limit, TEAM, filters, "problem" if shelf == "problems" else "memory")
     references = [

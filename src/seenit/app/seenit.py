@@ -9,7 +9,6 @@ from seenit import checks
 from seenit.app import diagnosing, following, recalling, user_data
 from seenit.app.alerts import Alerts
 from seenit.app.commands import run_command
-from seenit.app.exporting import export_lines
 from seenit.app.investigation_outline import outline_investigation
 from seenit.app.investigations import Investigations
 from seenit.app.markdown import PROBLEM_MARK, to_markdown
@@ -340,6 +339,8 @@ class Seenit:
 
     def export(self, *, private_to: str | None = None) -> Iterator[str]:
         """Everything, as lines of JSON. With `private_to`, the only private data in it is that user's."""
+        from seenit.app.exporting import export_lines
+
         return export_lines(self._resources.database, private_to)
 
     def reindex(self, *, everything: bool = False, progress: Progress = lambda done, total: None) -> int:

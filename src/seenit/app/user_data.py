@@ -6,7 +6,7 @@ import sqlalchemy as sa
 from pydantic_core import to_jsonable_python
 
 from seenit.memories import writing
-from seenit.memories.rows import memory_from
+from seenit.memories.rows import stored_memory
 from seenit.memories.strategies import segment
 from seenit.resources import Resources
 from seenit.search.change import Change
@@ -89,6 +89,4 @@ def _unsign(change: Change, user: str) -> None:
     for column in _SIGNED:
         connection.execute(sa.update(column.table).where(column == user).values({column.name: None}))
     for memory_id in theirs:
-        writing.tag_memory(
-            change, memory_from(connection.execute(sa.select(memories).where(memories.c.id == memory_id)).one())
-        )
+        writing.tag_memory(change, stored_memory(connection, memory_id))

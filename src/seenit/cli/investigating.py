@@ -115,11 +115,10 @@ def list_investigations(
     rows = [(str(one.id), one.status, wording.age(one.created_at, utc_now()), one.question[:200]) for one in page.items]
     if json:
         print_json(page)
+    elif rows:
+        print_table(["Id", "Status", "Started", "Question"], rows, more=(skip, page.total))
     else:
-        if rows:
-            print_table(["Id", "Status", "Started", "Question"], rows, more=(skip, page.total))
-        else:
-            say("No investigations here.")
+        say("No investigations here.")
 
 
 @investigations.command()

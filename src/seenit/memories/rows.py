@@ -33,6 +33,11 @@ def memory_of(columns: dict[str, Any]) -> Memory:
     return Memory(**columns | converted)
 
 
+def stored_memory(connection: sa.Connection, memory_id: str) -> Memory:
+    """One that is known to exist, whoever may see it."""
+    return memory_from(connection.execute(sa.select(memories).where(memories.c.id == memory_id)).one())
+
+
 def visible_memory(connection: sa.Connection, memory_id: str, user: str, now: datetime) -> Memory:
     memory_id = without_secrets(str(memory_id)[:100]).lower()
     row = connection.execute(sa.select(memories).where(memories.c.id == memory_id, visible_to(user, now))).first()

@@ -16,7 +16,7 @@ from seenit.memories.fields import Fields
 from seenit.memories.filters import tag, tagged, tags_of
 from seenit.memories.model import Draft, Memory, MemoryFields, Provenance
 from seenit.memories.records import RECORDS
-from seenit.memories.rows import history_of, memory_from, memory_of, visible_memory
+from seenit.memories.rows import history_of, memory_from, memory_of, stored_memory, visible_memory
 from seenit.memories.sections import entries_of
 from seenit.search.change import Change
 from seenit.store.tables import entries, events, memories, provenance, tags, tombstones
@@ -121,7 +121,7 @@ def disown(change: Change, memory_id: str, origin: str) -> bool:
     if all(one.origin == origin for one in history_of(connection, memory_id)):
         return False
     connection.execute(provenance.delete().where(provenance.c.memory_id == memory_id, provenance.c.origin == origin))
-    tag_memory(change, memory_from(connection.execute(sa.select(memories).where(memories.c.id == memory_id)).one()))
+    tag_memory(change, stored_memory(connection, memory_id))
     return True
 
 

@@ -16,7 +16,7 @@ from seenit.problems.fix_ranking import best_fixes
 from seenit.problems.model import Match, Place, Recognition, Verdict
 from seenit.resources import Resources
 from seenit.search.backend import Filter
-from seenit.search.change import Corpus
+from seenit.search.change import Corpus, Entry
 from seenit.search.index import Candidate, WordMatches
 from seenit.store.tables import problems, signatures
 
@@ -71,22 +71,25 @@ class Recognizer:
             decision = _among_twins(connection, sighting.signature)
             if decision and decision.problem_id:
                 return decision
-            matches = self._match_words(connection, sighting)
+            entry = failure_entry(sighting.failure, sighting.signature)
+            matches = self._match_words(connection, sighting.signature, entry)
             decision = decision or self._compare(connection, sighting.signature, matches, None)
         if decision.problem_id or not matches.corpus_size:
             return decision
-        vector = self._index.start_embedding(failure_entry(sighting.failure, sighting.signature).text)()
-        if vector is None:
+        embedded = self._index.vectors.embed([entry.text])
+        if not embedded:
             return decision
         with self._database.read() as connection:
-            return self._compare(connection, sighting.signature, matches, vector)
+            return self._compare(connection, sighting.signature, matches, embedded[entry.text])
 
     def decide_by_words(self, connection: sa.Connection, sighting: Sighting) -> Decision:
         return _among_twins(connection, sighting.signature) or self.lookalikes(connection, sighting)
 
     def lookalikes(self, connection: sa.Connection, sighting: Sighting) -> Decision:
         """Its own problem, if it has one, and then those that only look like it."""
-        return self._compare(connection, sighting.signature, self._match_words(connection, sighting), None)
+        signature = sighting.signature
+        matches = self._match_words(connection, signature, failure_entry(sighting.failure, signature))
+        return self._compare(connection, signature, matches, None)
 
     def explain(self, connection: sa.Connection, sighting: Sighting, decision: Decision, place: Place) -> Recognition:
         leads = decision.leads[:_MOST_MATCHES]
@@ -107,11 +110,10 @@ class Recognizer:
         )
         return Recognition(decision.verdict if matches else Verdict.NEW, matches, sighting.failure)
 
-    def _match_words(self, connection: sa.Connection, sighting: Sighting) -> WordMatches:
-        signature = sighting.signature
+    def _match_words(self, connection: sa.Connection, signature: Signature, entry: Entry) -> WordMatches:
         # The sites come innermost first, and the inner ones say more about the fault.
         site_weights = {site_term(site): 2 * 0.9**depth for depth, site in enumerate(sites(signature))}
-        query = dict.fromkeys(failure_entry(sighting.failure, signature).terms, 1.0) | site_weights
+        query = dict.fromkeys(entry.terms, 1.0) | site_weights
         return self._index.match_words(connection, Corpus.FAILURES, query, Filter())
 
     def _compare(

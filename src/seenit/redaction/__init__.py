@@ -66,14 +66,9 @@ def data_without_secrets(value: Any, key: str = "") -> Any:
         return {without_secrets(str(name)): data_without_secrets(item, str(name)) for name, item in value.items()}
     if isinstance(value, list | tuple):
         return [data_without_secrets(item, key) for item in value]
-    if isinstance(value, str | int) and value != "" and _is_key_of_a_secret(key[-200:]):
+    if isinstance(value, str | int) and value != "" and without_secrets(f'{key}="x"') != f'{key}="x"':
         return value if isinstance(value, bool) else "[REDACTED:password]"
     return without_secrets(value) if isinstance(value, str) else value
-
-
-@lru_cache(maxsize=1_024)
-def _is_key_of_a_secret(key: str) -> bool:
-    return without_secrets(f'{key}="x"') != f'{key}="x"'
 
 
 def _replaced(text: str, keep_contacts: bool) -> tuple[str, list[str]]:

@@ -41,6 +41,11 @@ class Filter:
         kept = set(connection.scalars(sa.select(entries.c.id).where(entries.c.id.in_(best), self.checking_each())))
         return [one for one in best if one in kept][:limit] if len(kept) >= limit or len(best) < SPARE * limit else None
 
+    def first_of(self, connection: sa.Connection, ranked: sa.Select[Any], passes: Condition, limit: int) -> list[int]:
+        """The first `limit` entries of a ranking that pass. `passes` is this filter as a condition on its rows."""
+        best = self.enough_of(connection, connection.scalars(ranked.limit(SPARE * limit)).all(), limit)
+        return list(connection.scalars(ranked.where(passes).limit(limit))) if best is None else best
+
     def _or_problems(self, of_memory: Condition) -> Condition:
         # Unlike IS NOT NULL, a range lets SQLite use the index.
         return sa.or_(entries.c.problem_id > 0, of_memory) if self.problems else of_memory

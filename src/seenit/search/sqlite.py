@@ -32,11 +32,8 @@ class SqliteBackend:
             .where(words.c.terms.match(query))
             .order_by(sa.func.bm25(sa.literal_column(words.name)))
         )
-        best = where.enough_of(connection, connection.scalars(ranked.limit(SPARE * limit)).all(), limit)
-        if best is not None:
-            return best
         passes = sa.exists().where(entries.c.id == words.c.rowid, where.checking_each())
-        return list(connection.scalars(ranked.where(passes).limit(limit)))
+        return where.first_of(connection, ranked, passes, limit)
 
     def nearest(
         self,

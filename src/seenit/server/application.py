@@ -21,7 +21,7 @@ from seenit.server.mcp_tools import mcp_server
 from seenit.server.pages import add_pages
 from seenit.server.pages.errors import for_client
 from seenit.server.pages.returning import RememberWanted
-from seenit.server.pages.security import SecurityHeaders
+from seenit.server.pages.security import SecurityHeaders, is_page
 from seenit.server.routes import admin, alerts, health, investigations, memories, problems, users
 from seenit.server.telemetry import Observed, Telemetry
 from seenit.server.workers import working
@@ -70,7 +70,9 @@ def create_app(seen: Seenit) -> FastAPI:
 
 
 async def _answer(request: Request, error: Exception) -> Response:
-    return await run_in_threadpool(for_client, request, answer_to(error))
+    answer = answer_to(error)
+    # Drawing a page can read the store.
+    return await run_in_threadpool(for_client, request, answer) if is_page(request.url.path) else answer
 
 
 def _caller_of(context: Context) -> Caller:

@@ -13,7 +13,7 @@ import webencodings
 from seenit.app.exporting import FORMAT, HEADER_KEY, TABLES
 from seenit.app.reports import Imported
 from seenit.errors import InputError
-from seenit.memories.rows import memory_from
+from seenit.memories.rows import stored_memory
 from seenit.memories.writing import index_memory
 from seenit.problems import corrections
 from seenit.problems.documents import index_problem
@@ -103,10 +103,7 @@ class _Restorer:
                     sa.select(sa.func.setval(sequence, sa.func.greatest(last, sa.func.nextval(sequence) - 1)))
                 )
         for memory_id in self._added["memories"]:
-            index_memory(
-                self._change,
-                memory_from(connection.execute(sa.select(memories).where(memories.c.id == memory_id)).one()),
-            )
+            index_memory(self._change, stored_memory(connection, memory_id))
         whole = set(connection.scalars(sa.select(problems.c.id).where(problems.c.merged_into.is_(None))))
         for problem_id in sorted(whole & set(self._ids["problems"].values())):
             if problem_id in self._added["problems"] or self._added["fixes"] or self._added["signatures"]:
