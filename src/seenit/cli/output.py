@@ -2,8 +2,7 @@
 
 import json
 import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import typer
@@ -96,13 +95,3 @@ def print_table(
         target.print(line)
     if (shown := more[0] + len(styled)) < more[1]:
         say(f"{more[1] - shown:,} more: pass --skip {shown}", "dim")
-
-
-@contextmanager
-def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
-    from rich.progress import Progress
-
-    target = console(stderr=True)
-    with Progress(console=target, transient=True, disable=not target.is_terminal) as bar:
-        task = bar.add_task(label, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -14,7 +14,8 @@ from seenit.app.seenit import Seenit
 from seenit.cli.base import Exit, app, with_seenit, with_settings
 from seenit.cli.new_file import new_file
 from seenit.cli.options import Json, pairs
-from seenit.cli.output import notice, print_json, print_result, print_table, progress_bar, say
+from seenit.cli.output import notice, print_json, print_result, print_table, say
+from seenit.cli.progress import progress_bar
 from seenit.client import Client
 from seenit.errors import ForbiddenError, InputError, SeenitError, SettingsError
 from seenit.redaction import without_secrets
