@@ -12,6 +12,7 @@ from types import FunctionType
 import seenit
 from seenit.failures import lexer
 from seenit.failures.values import signs
+from seenit.support.regex import LazyPattern
 
 SOURCE = Path(seenit.__file__).parent
 SEARCHED = (
@@ -59,8 +60,12 @@ def pattern_uses() -> list[Use]:
     return list({(use.pattern, use.method): use for use in uses}.values())
 
 
+def compiled(value: object) -> object:
+    return value.compiled() if isinstance(value, LazyPattern) else value
+
+
 def patterns_in(value: object) -> Iterator[re.Pattern[str]]:
-    if isinstance(value, re.Pattern):
+    if isinstance(value := compiled(value), re.Pattern):
         yield from [value] if isinstance(value.pattern, str) else []
     elif isinstance(value, list | tuple | set | frozenset | dict):
         for item in value.values() if isinstance(value, dict) else value:
@@ -78,7 +83,7 @@ def enclosed_in(place: str, value: object) -> Iterator[Use]:
         maker = value.__qualname__.partition(".")[0]
         for held in (cell.cell_contents for cell in value.__closure__ or ()):
             # A cached search is a wrapper around a pattern's method.
-            pattern = getattr(getattr(held, "__wrapped__", None), "__self__", held)
+            pattern = compiled(getattr(getattr(held, "__wrapped__", None), "__self__", held))
             if isinstance(pattern, re.Pattern):
                 yield Use(f"{place} {maker}", pattern, RULE_METHODS.get(maker, "finditer"))
             else:
@@ -93,7 +98,7 @@ def calls_in(file: str, tree: ast.Module, names: dict[str, object]) -> Iterator[
         place = f"{file}:{call.lineno}"
         # A pattern that is handed to another function may be used in any way.
         for argument in call.args:
-            if isinstance(argument, ast.Name) and isinstance(pattern := names.get(argument.id), re.Pattern):
+            if isinstance(argument, ast.Name) and isinstance(pattern := compiled(names.get(argument.id)), re.Pattern):
                 yield Use(f"{place} {argument.id}", pattern, "finditer")
         if not (isinstance(call.func, ast.Attribute) and call.func.attr in METHODS and call.args):
             continue

@@ -27,13 +27,14 @@ from seenit.search.change import Corpus
 from seenit.search.words import terms_of
 from seenit.store.database import Database
 from seenit.store.tables import entries, memories
+from seenit.support.regex import regex
 
 _CANDIDATES = 10
 _MOST_LINES = 8
 _WHOLE_ERROR = 1_000
 _SHORTEST_PHRASE = 4
-_PLACEHOLDER = re.compile(r"<[\w -]{1,40}>|\{\{[^{}]{1,60}\}\}|\$\{?[A-Z_]{2,40}\}?|\.\.\.|…")
-_WORD = re.compile(r"[^\W\d_]{2,}")
+_PLACEHOLDER = regex(r"<[\w -]{1,40}>|\{\{[^{}]{1,60}\}\}|\$\{?[A-Z_]{2,40}\}?|\.\.\.|…")
+_WORD = regex(r"[^\W\d_]{2,}")
 _PROCEDURE = memories.c.memory_type == MemoryType.PROCEDURE
 _CONTENTS = (
     sa.select(entries.c.id, entries.c.memory_id, memories.c.content)

@@ -1,9 +1,9 @@
 """A moment as people type it: a duration from now, or a date or time on this machine's clock."""
 
-import re
 from datetime import UTC, datetime, timedelta
 
 from seenit.errors import InputError
+from seenit.support.regex import regex
 
 _UNITS = {
     "seconds": "s sec secs second seconds",
@@ -12,7 +12,7 @@ _UNITS = {
     "days": "d day days",
     "weeks": "w week weeks",
 }
-_DURATION = re.compile(r"(\d{1,6}(?:\.\d+)?) ?([a-z]+)")
+_DURATION = regex(r"(\d{1,6}(?:\.\d+)?) ?([a-z]+)")
 
 
 def moment_from(text: str, now: datetime, *, is_ahead: bool) -> datetime:

@@ -1,19 +1,19 @@
 """An alert as a failure: its name and the labels that stay the same from one firing to the next."""
 
 import json
-import re
 from collections.abc import Mapping
 
 from seenit.failures.model import Category, Failure, Raised
+from seenit.support.regex import regex
 
 # These name one copy of a thing, carry a measurement, or describe the monitoring rather than the fault.
-_UNSTABLE = re.compile(
+_UNSTABLE = regex(
     r"(?:exported_|kubernetes_|k8s_)?(?:pod|instance|node|host|hostname|ip|replica|uid|id|image|endpoint|value"
     r"|version|revision)(?:_?(?:name|id|ip))?"
     r"|.*(?:_uid|_id|_hash|_ip|_value)|severity|priority|alertstate|prometheus(?:_replica)?|replicaset|job_name|__.*"
 )
-_ALERT = re.compile(r'Alert (?P<name>"(?:[^"\\]|\\.)*") (?P<labels>\{.*\})')
-_LABEL = re.compile(r'(?<!\\)"((?:[^"\\]|\\.)*+)": "((?:[^"\\]|\\.)*+)"')
+_ALERT = regex(r'Alert (?P<name>"(?:[^"\\]|\\.)*") (?P<labels>\{.*\})')
+_LABEL = regex(r'(?<!\\)"((?:[^"\\]|\\.)*+)": "((?:[^"\\]|\\.)*+)"')
 
 
 def alert_text(labels: Mapping[str, str]) -> str:

@@ -1,13 +1,13 @@
 """The kind of trouble that a failure is."""
 
-import re
 from collections.abc import Iterable
 
 from seenit.failures.model import Category
+from seenit.support.regex import regex
 
 # The first match wins, so the specific comes before the general.
 _SIGNS = [
-    (category, re.compile(signs))
+    (category, regex(signs))
     for category, signs in (
         (
             Category.IMPORT,

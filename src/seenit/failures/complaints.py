@@ -1,15 +1,15 @@
 """Where an exception says only that a command failed, the cause is in what that command printed just before."""
 
-import re
 from collections.abc import Sequence
 
 from seenit.failures.general import names_a_cause
 from seenit.failures.unwrap.line import Level, Line
 from seenit.failures.vocabulary import is_outcome, tells_of_trouble
+from seenit.support.regex import regex
 
 _FURTHEST = 8
-_COMMAND_FAILED = re.compile(r"(?i)\bcommand\b.{0,200}\bfailed\b")
-_SIGNED = re.compile(r"([\w.-]{2,40}): \S")
+_COMMAND_FAILED = regex(r"(?i)\bcommand\b.{0,200}\bfailed\b")
+_SIGNED = regex(r"([\w.-]{2,40}): \S")
 
 
 def first_complaint(lines: Sequence[Line], start: int, floor: int, message: str) -> int:

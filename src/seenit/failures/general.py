@@ -16,32 +16,33 @@ from seenit.failures.roles import (
 )
 from seenit.failures.unwrap.line import Level, Line
 from seenit.failures.vocabulary import is_advice, is_marked_as_error, is_outcome, is_remedy, tells_of_trouble
+from seenit.support.regex import regex
 
 __all__ = ["Block", "find_blocks", "is_tools_wrapper", "names_a_cause", "seconds_apart", "whole_message"]
 
-_WARNING = re.compile(r"\s*(?:\S{1,200}: ){0,2}(?:\w*warning|W|deprecat\w+)(?:\[\w+\])?:", re.IGNORECASE)
-_PASSED = re.compile(r"\s*(?:[✓✔√]|ok\b|PASS\b|--- PASS|=== RUN)|.*(?:\bPASSED\b|\.\.\. ok$)")
-_COMMAND = re.compile(
+_WARNING = regex(r"\s*(?:\S{1,200}: ){0,2}(?:\w*warning|W|deprecat\w+)(?:\[\w+\])?:", re.IGNORECASE)
+_PASSED = regex(r"\s*(?:[✓✔√]|ok\b|PASS\b|--- PASS|=== RUN)|.*(?:\bPASSED\b|\.\.\. ok$)")
+_COMMAND = regex(
     r"\s*(?:(?:[$❯]|\++) |(?:\S{0,100}/)?(?:cc|gcc|[gc]\+\+|clang\+{0,2}) (?:\S++ ){0,3}-\w"
     r"|\S[^\s@]*+@\S+[$#] |Run \S|##\[(?:end)?group\]|\[Pipeline\])"
 )
-_RULE = re.compile(r"[\W_]*$")
-_EXCERPT = re.compile(r"\s*+>? ?\d*+\s*+\|")
+_RULE = regex(r"[\W_]*$")
+_EXCERPT = regex(r"\s*+>? ?\d*+\s*+\|")
 # A compiler's or test runner's next complaint, as opposed to more about the last one.
-_OPENS_ANOTHER = re.compile(r"\S+[:(]\d(?:[\d,)]|:(?!\d))*+ (?:- )?(?:fatal )?error\b|error\[\w+\]|--- FAIL: ")
+_OPENS_ANOTHER = regex(r"\S+[:(]\d(?:[\d,)]|:(?!\d))*+ (?:- )?(?:fatal )?error\b|error\[\w+\]|--- FAIL: ")
 # Some compilers give only the place, and leave it to the reader that this is an error.
-_COMPLAINT = re.compile(r"[\w./-]{1,200}\.\w{1,4}:\d+:\d+: (?!warning|note|remark|info| )")
-_MID_SENTENCE = re.compile(r"(?!error|fatal)[a-z]+ [^:]*$")
+_COMPLAINT = regex(r"[\w./-]{1,200}\.\w{1,4}:\d+:\d+: (?!warning|note|remark|info| )")
+_MID_SENTENCE = regex(r"(?!error|fatal)[a-z]+ [^:]*$")
 # What a program logs after the error that stops it: a question to the reader, or that it gives up.
-_AFTERWORD = re.compile(r"(?i)(?:\[[\w -]+\] )*(?:(?:exiting|aborting|giving up|shutting down)(?: now)?\W*|.*\?)$")
+_AFTERWORD = regex(r"(?i)(?:\[[\w -]+\] )*(?:(?:exiting|aborting|giving up|shutting down)(?: now)?\W*|.*\?)$")
 # A supervisor reports once more the crash of a process that it runs.
-_SUPERVISION = re.compile(r"CRASH REPORT |crasher: |[Ss]upervisor:? \S+ (?:had child|[Cc]ontext:|errorContext:)")
-_PROCESS = re.compile(r"<\d++\.\d++\.\d++>|\b[a-z][a-z\d]*+_\w++")
-_SOURCE = re.compile(r"\s+on \S+ line \d+")
-_GOES_ON = re.compile(r"(?i)\s|(?:caused by|cause|reason|details?|because|original error)\b")
-_OWN_BANNER = re.compile(r"(?i)\b(?:fail|error|unable to|could not)")
-_NOT_A_STATEMENT = re.compile(r"\s*[\w-]+: (?:error|fail)$|\w+ \[.*\] \*{3,}$")
-_LABELLED = re.compile(r"\s|[A-Z][A-Za-z ]{1,24}:(?:\s|$)")
+_SUPERVISION = regex(r"CRASH REPORT |crasher: |[Ss]upervisor:? \S+ (?:had child|[Cc]ontext:|errorContext:)")
+_PROCESS = regex(r"<\d++\.\d++\.\d++>|\b[a-z][a-z\d]*+_\w++")
+_SOURCE = regex(r"\s+on \S+ line \d+")
+_GOES_ON = regex(r"(?i)\s|(?:caused by|cause|reason|details?|because|original error)\b")
+_OWN_BANNER = regex(r"(?i)\b(?:fail|error|unable to|could not)")
+_NOT_A_STATEMENT = regex(r"\s*[\w-]+: (?:error|fail)$|\w+ \[.*\] \*{3,}$")
+_LABELLED = regex(r"\s|[A-Z][A-Za-z ]{1,24}:(?:\s|$)")
 _MOST_LINES = 40
 _LEADING_LINES = 4
 _WIDEST_GAP = 3

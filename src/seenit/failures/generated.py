@@ -3,32 +3,32 @@
 import re
 from functools import lru_cache
 
+from seenit.support.regex import regex
+
 VOLATILE = "*"
 
-_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
-_TEMPORARY = re.compile(
+_UUID = regex(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+_TEMPORARY = regex(
     r"(?<![A-Za-z])(?:tmp|temp|cc(?=\w{6}\.[os]\b))[._-]?(?!late|orar)"
     r"(?=\w*?[\dA-Z_]|[a-z]{8}\b)\w{6,10}(?![A-Za-z\d])"
 )
 # A file is written under a hidden name with a random ending, and then renamed.
-_HIDDEN_COPY = re.compile(r"^(\.[\w.-]{1,200}\.)(?=.{1,5}[A-Z])[A-Za-z\d]{6}$")
+_HIDDEN_COPY = regex(r"^(\.[\w.-]{1,200}\.)(?=.{1,5}[A-Z])[A-Za-z\d]{6}$")
 # Kubernetes makes its suffixes without vowels, so that they spell nothing.
 _CONSONANTS = "[bcdfghjklmnpqrstvwxz0-9]"
-_POD = re.compile(
+_POD = regex(
     rf"-(?:{_CONSONANTS}{{6,10}}|(?=[a-z]*\d)[a-z0-9]{{8,10}})-(?:{_CONSONANTS}{{5}}"
     rf"|(?=[a-z]*\d)[a-z0-9]{{5}})(?![A-Za-z0-9])"
 )
-_POSSIBLE_SUFFIX = re.compile(rf"(?<=[a-z*]-)(?:{_CONSONANTS}{{5}}|(?=[a-z]*\d+[a-z])[a-z0-9]{{4,5}})(?![A-Za-z0-9])")
+_POSSIBLE_SUFFIX = regex(rf"(?<=[a-z*]-)(?:{_CONSONANTS}{{5}}|(?=[a-z]*\d+[a-z])[a-z0-9]{{4,5}})(?![A-Za-z0-9])")
 # Encodings, architectures, the versions of shared libraries and programs, and the names of migrations.
-_NUMBERED_FOR_GOOD = re.compile(
-    r"(?i)^iso-8859|^x86|^[a-z]{2,}\d\.\d\d?$|\.so(?:\.\d+)+$|(?:^|\.)0\d{3}_[a-z]{3}[a-z_]*$"
-)
+_NUMBERED_FOR_GOOD = regex(r"(?i)^iso-8859|^x86|^[a-z]{2,}\d\.\d\d?$|\.so(?:\.\d+)+$|(?:^|\.)0\d{3}_[a-z]{3}[a-z_]*$")
 # A cloud region's number is a part of its name.
-_PART = re.compile(r"(?P<region>\b[a-z]{2}-(?:(?:north|south)?(?:east|west)|north|south|central)-\d\b)|[A-Za-z0-9]+")
-_STANDARD = re.compile(
+_PART = regex(r"(?P<region>\b[a-z]{2}-(?:(?:north|south)?(?:east|west)|north|south|central)-\d\b)|[A-Za-z0-9]+")
+_STANDARD = regex(
     r"(?i)(?:utf|ucs|iso|latin|cp|windows|sha|md|aes|rsa|[hre]s|tls|x|lib[a-z]+|u?int|float|base|[iuf]|arm|amd)-?\d+"
 )
-_NUMBERED_HOST = re.compile(
+_NUMBERED_HOST = regex(
     r"(?i)(?:.*(?:node|worker|host|server|srv|slave|broker|thread|master|replica|runner|agent|shard)|web|app|api"
     r"|backend|vm|db|eth)\d+|(?-i:T\d+)|.*[a-z]0\d"
 )

@@ -1,6 +1,5 @@
 """Of all the lines that report one failure, the one that gives its cause and those that tell it from another."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -10,49 +9,50 @@ from seenit.failures.specificity import names_in
 from seenit.failures.unwrap.line import Level, Line
 from seenit.failures.values import tokenize
 from seenit.failures.vocabulary import is_marked_as_error, is_outcome, is_remedy
+from seenit.support.regex import regex
 
-_FIELD = re.compile(r"[\w.@-]{1,60}=")
-_WARNING = re.compile(r"(?i)\s*(?:\S{1,200}: ){0,2}(?:\w*warning|warn|W)(?:\[\w+\])?:")
-_EXCERPT = re.compile(r"\s*+(?:>? ?\d*+\s*+[|│]|\d+: |-->)")
-_HEADING = re.compile(r"\W*[A-Za-z ]{1,24}:$")
-_ADVICE_HEADING = re.compile(
+_FIELD = regex(r"[\w.@-]{1,60}=")
+_WARNING = regex(r"(?i)\s*(?:\S{1,200}: ){0,2}(?:\w*warning|warn|W)(?:\[\w+\])?:")
+_EXCERPT = regex(r"\s*+(?:>? ?\d*+\s*+[|│]|\d+: |-->)")
+_HEADING = regex(r"\W*[A-Za-z ]{1,24}:$")
+_ADVICE_HEADING = regex(
     r"(?i)\W*(?:try|actions?|(?:possible |suggested )?(?:solutions?|fix(?:es)?)|suggestions?|troubleshooting|usage)"
     r"(?::$|: \S+ [\[<-])|\W*to (?:fix|resolve|solve) .{0,60}:$"
     r"|\W*(?:get support|(?:your )?(?:environment|system) info\w*)\W*$"
 )
-_ADVICE = re.compile(
+_ADVICE = regex(
     r"(?i)\W*(?:note: this (?:error|is)|this is (?:probably |likely |most likely )?(?:not )?an? (?:problem|issue|bug)"
     r"|if (?:you|this|it|the (?:problem|error|issue))\b|to (?:\w+ ){1,12}?\w+, (?:run|use|see|set|try|add|re-?run)"
     r"|(?:make sure|ensure|consider|visit|refer to|learn more|read more|more info|report this|you should)\b"
     r"|(?:use|run|type) ['\"`]|for (?:a full report|help|details|usage)|\[help \d|after correcting|info visit)"
 )
 # Past 128, a status tells how the process was ended, which its own output cannot.
-_KILLED = re.compile(r"(?i)(?:code|status|error)[ =:]{1,2}(?:1[3-9]\d|2[0-4]\d)\b|\b(?:signal|killed|sig[a-z]{3,4})\b")
-_STATUS = re.compile(r"(?i)(?:code|status)\W++\d")
-_ABOUT_THE_TOOL = re.compile(
+_KILLED = regex(r"(?i)(?:code|status|error)[ =:]{1,2}(?:1[3-9]\d|2[0-4]\d)\b|\b(?:signal|killed|sig[a-z]{3,4})\b")
+_STATUS = regex(r"(?i)(?:code|status)\W++\d")
+_ABOUT_THE_TOOL = regex(
     r"(?i)(?:\S+ )?\[(?:debug|trace|verbose)\]|(?:[\w.]+ ){0,2}(?:version:? v?|v)\d+\.\d\S*$|[\d:.]+$|Dockerfile:"
     r"|total time|finished|time elapsed|\[.*of output|(?:cwd|path|command):? \S*[/\\]"
 )
-_TEST_NAME = re.compile(r"\W*FAIL(?:ED)?:? +\S*(?:[Tt]est|[Ss]pec)")
-_CUT_SENTENCE = re.compile(r"[ ](?:[A-Za-z]{1,15},?|\S{1,40},)$")
-_REST_OF_SENTENCE = re.compile(r"\s*+(?:[a-z]{1,15}[.,)]?(?: |$)|[\"'][^:]*$)")
-_SENTENCE = re.compile(r"(?:\S++ ){4,}+\S*\w\.$")
-_HEDGED = re.compile(r"\b(?:may|might|usually|probably|likely) \w")
+_TEST_NAME = regex(r"\W*FAIL(?:ED)?:? +\S*(?:[Tt]est|[Ss]pec)")
+_CUT_SENTENCE = regex(r"[ ](?:[A-Za-z]{1,15},?|\S{1,40},)$")
+_REST_OF_SENTENCE = regex(r"\s*+(?:[a-z]{1,15}[.,)]?(?: |$)|[\"'][^:]*$)")
+_SENTENCE = regex(r"(?:\S++ ){4,}+\S*\w\.$")
+_HEDGED = regex(r"\b(?:may|might|usually|probably|likely) \w")
 # The system says these of any file, port or process. Unless the line names one, the lines around it have to.
-_OF_ANYTHING = re.compile(
+_OF_ANYTHING = regex(
     r"(?i)already (?:in use|exists|running)|denied|not permitted|no such|not found|refused|reset by peer|broken pipe"
     r"|timed out|timeout|deadline exceeded|invalid argument|(?:is|not) a directory|read-only|busy"
     r"|unauthorized|forbidden"
 )
-_HTTP_STATUS = re.compile(r"(?i)(?:error|status|code|http)\W{1,3}[45]\d\d\b")
-_CANNOT = re.compile(r"(?i)cannot|can't")
+_HTTP_STATUS = regex(r"(?i)(?:error|status|code|http)\W{1,3}[45]\d\d\b")
+_CANNOT = regex(r"(?i)cannot|can't")
 # Waiting in vain is what any cause leads to.
-_WAITED = re.compile(
+_WAITED = regex(
     r"(?i)\b(?:not|n't|never|failed to) (?:be(?:come|came) |get |go )?(?:ready|healthy|available|start|come up|came up"
     r"|respond|finish|complete|stabili[sz]e|converge)|timed out waiting|deadline exceeded|\bunhealthy"
 )
 _NARROWEST, _WIDEST = 40, 160
-_SIGNED = re.compile(r"\S{1,60}: +\S|['\"`]\S")
+_SIGNED = regex(r"\S{1,60}: +\S|['\"`]\S")
 _SELF_CONTAINED = 3
 _LINE = 130
 

@@ -6,11 +6,12 @@ from functools import cache
 
 from seenit.failures.paths import SOURCE_SUFFIX
 from seenit.failures.times import CLOCK, TIMESTAMP
+from seenit.support.regex import regex
 
 _UNIT = r"(?i:[nuµm]?s|secs?|seconds?|m|min|minutes?|h|hours?|d|days?|[kmgtp]i?b?|b|bytes?|millis\w*|%|x|st|nd|rd|th)"
 _SEGMENT = r"[\w.@%+~=$*-]"
-_SUFFIX = re.compile(rf"{SOURCE_SUFFIX}\b(?!\.\w)")
-_PATH_CHARACTERS = re.compile(r"[\w.@%+~=$*/\\-]++")
+_SUFFIX = regex(rf"{SOURCE_SUFFIX}\b(?!\.\w)")
+_PATH_CHARACTERS = regex(r"[\w.@%+~=$*/\\-]++")
 _FILE = rf"|{_SEGMENT}*?{_SUFFIX.pattern}"
 _FOLDERS_AND_FILE = rf"|(?:{_SEGMENT}++[/\\]++)*+{_SEGMENT}*?{_SUFFIX.pattern}"
 

@@ -6,6 +6,8 @@ import re
 import signal
 from http import HTTPStatus
 
+from seenit.support.regex import regex
+
 # IANA assignments and the defaults that products ship with.
 PORTS = {
     21: "FTP", 22: "SSH", 25: "SMTP", 53: "DNS", 80: "HTTP", 88: "Kerberos", 123: "NTP", 143: "IMAP", 389: "LDAP",
@@ -51,9 +53,9 @@ _SHORT_FORMS = {
     "auth": "authentication",
     "config": "configuration",
 }
-_EXIT = re.compile(r"exit(?:ed)?(?: with)?(?: (?:code|status))?\W{1,3}(\d{3})\b", re.IGNORECASE)
-_WORD = re.compile(r"(?<![\w.])[A-Za-z]\w+|(?<![\w.])\d{2,5}\b(?!\.\d|:\d)")
-_PORT_LEAD = re.compile(r"(?:(?:[a-z\]]|\.\d{1,3}):|port\W{1,3}|\bon )$", re.IGNORECASE)
+_EXIT = regex(r"exit(?:ed)?(?: with)?(?: (?:code|status))?\W{1,3}(\d{3})\b", re.IGNORECASE)
+_WORD = regex(r"(?<![\w.])[A-Za-z]\w+|(?<![\w.])\d{2,5}\b(?!\.\d|:\d)")
+_PORT_LEAD = regex(r"(?:(?:[a-z\]]|\.\d{1,3}):|port\W{1,3}|\bon )$", re.IGNORECASE)
 
 
 def exit_meaning(code: int) -> str | None:

@@ -2,13 +2,15 @@
 
 import re
 
-_INSTALL_ROOT = re.compile(
+from seenit.support.regex import regex
+
+_INSTALL_ROOT = regex(
     r"""(?:.*/(?:(?:site|dist)-packages|node_modules|current|releases?/[^/]*\d[^/]*|_?work/[^/]+/[^/]+|workspace/[^/]+)
       |/(?:home|Users)/[^/]+(?:/[^/.]+(?=/))?|/(?:opt|srv|var/www)/[^/]+|/builds/[^/]+/[^/]+
       |/(?:usr/src/)?(?:app|code|workspace|src|build)|/var/task|/root|~|\.)/""",
     re.VERBOSE,
 )
-_SCHEME = re.compile(r"^(?:[a-z][\w+.-]+:/{2}[^/]*|[A-Za-z]:)")
+_SCHEME = regex(r"^(?:[a-z][\w+.-]+:/{2}[^/]*|[A-Za-z]:)")
 SOURCE_SUFFIX = (
     r"\.(?:py|[cm]?jsx?|tsx?|vue|java|kts?|scala|groovy|gradle|go|rs|cs|rb|erb|rake|php|p[lm]|exs?|erl|c|cc|cpp"
     r"|cxx|h|hpp"

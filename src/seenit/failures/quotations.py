@@ -11,13 +11,14 @@ from dataclasses import dataclass
 from seenit.errors import InputError
 from seenit.failures.reading import Sighting, read_failures
 from seenit.failures.vocabulary import tells_of_trouble
+from seenit.support.regex import regex
 
 _MOST_QUOTATIONS = 30
 _LONGEST_LINE = 1_000
-_FENCE = re.compile(r"\s*+(?:(?:```|~~~)[`~]*+[\w+ -]*+|\{(?:code(?::[^{}]*+)?|noformat)\}|\"\"\"|</?pre>)\s*$")
-_MARGIN = re.compile(r"(?m)^ {0,4}[>|](?: |$)")
+_FENCE = regex(r"\s*+(?:(?:```|~~~)[`~]*+[\w+ -]*+|\{(?:code(?::[^{}]*+)?|noformat)\}|\"\"\"|</?pre>)\s*$")
+_MARGIN = regex(r"(?m)^ {0,4}[>|](?: |$)")
 # Forms in which programs report an error, and in which people do not write.
-_ERROR_FORM = re.compile(
+_ERROR_FORM = regex(
     r"""(?:\S{1,400}:\ ++){0,3}(?i:(?:fatal\ |internal\ compiler\ |parse\ |syntax\ )?error|fatal|panic)
         (?:\ ?\[\w+\]|\ [A-Z]{1,4}\d+)?\ ?:(?:\ |$)
     | \S{1,400}(?::\d+|\(\d+,\d+\)):?\ (?:-\ )?(?i:(?:fatal\ )?error)\b
@@ -30,21 +31,21 @@ _ERROR_FORM = re.compile(
     re.VERBOSE,
 )
 # A program's name, a place in a file or a time. The rest of the line has to tell of trouble.
-_SIGNED = re.compile(
+_SIGNED = regex(
     r"(?!https?:)[a-z./~]\S{0,400}: (?!(?:fix|add|avoid|handle|remove|update|use|do not|don't)\w{0,2} )\S"
     r"|\S{1,400}\.\w{1,4}:\d+|\[? *\d+\.\d{6}\]|\[?\d{4}[-/]\d\d[-/]\d\d[ T]\d\d:|[EF]\d{4} \d\d:"
 )
-_PLAIN_WORD = re.compile(r"[(\"']?[A-Za-z][a-z'-]*[)\"']?[.,:;!?]?")
-_BULLET = re.compile(r"\s*+(?:[-*+•]|\d{1,2}[.)]) ")
-_REFERENCE = re.compile(r"\s*+(?:[-*] |\[\d+\]:? )?https?://|[A-Z][\w-]{1,30}:(?: |$)|#{1,6} ")
+_PLAIN_WORD = regex(r"[(\"']?[A-Za-z][a-z'-]*[)\"']?[.,:;!?]?")
+_BULLET = regex(r"\s*+(?:[-*+•]|\d{1,2}[.)]) ")
+_REFERENCE = regex(r"\s*+(?:[-*] |\[\d+\]:? )?https?://|[A-Z][\w-]{1,30}:(?: |$)|#{1,6} ")
 # An author, above a list of their commits' subjects.
-_SHORTLOG = re.compile(r"[^:]{2,80} \(\d+\):$")
-_PLACE = re.compile(r"\s*+(?:\S+: )?In (?:file included|(?:\w+ ){0,2}(?:function|constructor|instantiation))")
-_JOINS_TRACES = re.compile(r"\s*+(?:During handling of|The above exception|Caused by|goroutine \d|[Ss]tack backtrace)")
-_INTRODUCES_AN_ERROR = re.compile(r"(?i)\b(?:errors?|fail\w*|crash\w*|exception|panics?)\b[^.]{0,80}:$")
-_INLINE = re.compile(r"(?<![\w`])`([^`\n]{12,400})`(?![\w`])|(?<!\w)[\"“]([^\"“”\n]{12,400})[\"”](?!\w)")
-_AFTER_A_LEAD = re.compile(r"(?<= )(?=[\w.]{0,100}[a-z](?:Error|Exception): \S)|(?<= error: )(?=[a-z]\S{0,40}: \S)")
-_EXCERPT = re.compile(r"\s*+\d*+\s*+\|")
+_SHORTLOG = regex(r"[^:]{2,80} \(\d+\):$")
+_PLACE = regex(r"\s*+(?:\S+: )?In (?:file included|(?:\w+ ){0,2}(?:function|constructor|instantiation))")
+_JOINS_TRACES = regex(r"\s*+(?:During handling of|The above exception|Caused by|goroutine \d|[Ss]tack backtrace)")
+_INTRODUCES_AN_ERROR = regex(r"(?i)\b(?:errors?|fail\w*|crash\w*|exception|panics?)\b[^.]{0,80}:$")
+_INLINE = regex(r"(?<![\w`])`([^`\n]{12,400})`(?![\w`])|(?<!\w)[\"“]([^\"“”\n]{12,400})[\"”](?!\w)")
+_AFTER_A_LEAD = regex(r"(?<= )(?=[\w.]{0,100}[a-z](?:Error|Exception): \S)|(?<= error: )(?=[a-z]\S{0,40}: \S)")
+_EXCERPT = regex(r"\s*+\d*+\s*+\|")
 
 
 @dataclass(frozen=True, slots=True)

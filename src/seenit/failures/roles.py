@@ -8,6 +8,7 @@ from seenit.failures.meanings import ERRNO_NAMES
 from seenit.failures.specificity import names_in, says_little, telling_tokens
 from seenit.failures.values import tokenize
 from seenit.failures.vocabulary import is_marked_as_error, is_outcome, tells_of_trouble
+from seenit.support.regex import regex
 
 
 class Role(IntEnum):
@@ -24,8 +25,8 @@ class Role(IntEnum):
 
 _LONGEST = 1_000
 _LABEL = r"(?i:(?:fatal |internal )?error|fatal|failure|failed|err|e)(?: ?\[[\w-]{1,30}\])?[:!] "
-_LEAD = re.compile(rf"[\s>×✖✗❌⨯╰├─▶*!•-]*+(?:{_LABEL}\s*+)?")
-_BULLET = re.compile(r"\s*+(?:(?:[>×✖✗❌⨯│]|[╰├]─+[▶>]|--->) ++)*+")
+_LEAD = regex(rf"[\s>×✖✗❌⨯╰├─▶*!•-]*+(?:{_LABEL}\s*+)?")
+_BULLET = regex(r"\s*+(?:(?:[>×✖✗❌⨯│]|[╰├]─+[▶>]|--->) ++)*+")
 _STEP = (
     r"(?:tasks?|goals?|steps?|stage|jobs?|targets?|recipe|(?:re)?build(?:ing)?|(?:sub)?commands?|scripts?"
     r"|(?:sub)?process|compil(?:e|er|ation)|install(?:ation)?|upgrade|deploy(?:ment)?|lifecycle|pipeline|link(?:er|ing)"
@@ -35,7 +36,7 @@ _ENDED_BADLY = (
     r"(?:fail(?:ed|ures?)|errors?|errored|aborted|stopped|incomplete|did not (?:run|complete|finish) successfully)"
 )
 # Each matches a whole clause.
-_WRAPPER = re.compile(
+_WRAPPER = regex(
     rf"""(?:(?:failed|unable|error)\ to|could\ ?n[o']t|cannot)\ (?:build|compile|install|solve|execute\ goal
         |run\ custom|launch|resolve\ all|determine\ the\ dep|prepare|download\ and\ build|load\ native\ config).*
     | (?:failed|(?:encountered\ )?errors?|a\ (?:problem|failure)|an\ error)
@@ -55,24 +56,24 @@ _WRAPPER = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 )
-_WRAPPER_ACROSS_CLAUSES = re.compile(
+_WRAPPER_ACROSS_CLAUSES = regex(
     r"^\S{1,100}@\d\S* \S+: `|\*\*\* \[.{1,300}\] \w+ \d+$|^\W*ERROR \[[\w -]{0,40}\d+/\d+\]"
     r"|: line \d+: +\d+ (?:Aborted|Killed|Segmentation)|\bok=\d+ +changed=\d+ +unreachable="
     r"|^Tests run: \d+, Failures: \d"
 )
 # A wrapper that shares its line with the cause. One that names a program's own job or order is part of the message.
-_PREFACE = re.compile(
+_PREFACE = regex(
     rf"""(?:failed\ to\ (?:execute\ goal\ (?:(?!:\ ).){{1,300}}|solve|build)|execution\ failed\ for\ task\ \S+
     |could\ not\ resolve\ dependencies\ for\ project\ \S+
     |execution\ \S+\ of\ goal\ \S+\ failed|{_STEP}\ {_ENDED_BADLY}|(?:fatal\ )?error\ compiling):\ ++
     |(?:\[[^\]]{{1,100}}\]:|\S{{1,100}}\ \|)\ (?:failed|unreachable)!\ =>\ """,
     re.IGNORECASE | re.VERBOSE,
 )
-_POINTER = re.compile(
+_POINTER = regex(
     r"(?i) -> \[help \d+\]$|(?<=[.;!]) (?:(?:please )?(?:see|visit|refer to|check|read) (?:\S+ ){0,6}https?://"
     r"|for (?:more|further) (?:info|detail|help)|(?:re-?)?run (?:\S+ ){0,3}with --)"
 )
-_SCENERY = re.compile(
+_SCENERY = regex(
     r"""\s*+(?:(?:[-=>#*+]++|\[[ \d/%]{1,12}+\]|\#\d+|\S{1,40}:)\ ++)?
     (?: (?!Warning|Missing|Nothing|Something|Everything|String|Ping|During)(?P<doing>[A-Z][a-z]{1,14}ing)\b(?!:)
       | (?:Downloaded|Installed|Loaded|Fetched|Resolved|Found|Finished|Built|Saved|Created|Started|Done|Get:\d+|Hit:\d+
@@ -88,30 +89,30 @@ _SCENERY = re.compile(
     )|.*\.\.\.(?:\ ?(?i:done|ok|yes|no))?$""",
     re.VERBOSE,
 )
-_ANY_FAILURE = re.compile(
+_ANY_FAILURE = regex(
     r"(?i)(?<![a-z])(?:err|errors?|exception|fail(?:ed|ures?|ing|s)?|fatal|abort(?:ed|ing)|crashed|terminat(?:ed|ing)"
     r"|unable to|could ?n[o']t|unexpected(?= error| exception))(?![a-z])"
 )
 # Too common in ordinary lines to announce a failure, but inside one they mark the line that gives the reason.
-_REASON = re.compile(
+_REASON = regex(
     r"(?i)(?<![\w/.-])(?:not|no|never|[a-z]+n't|missing|un(?:known|defined|declared|resolved|met|satisfiable|used)"
     r"|already|must|requires?d?|expected|incompatible|conflict\w+|duplicate|expired|too \w+|only|bad|wrong|malformed"
     rf"|timeout|locked|full|because|{'|'.join(ERRNO_NAMES)})(?![\w/-]|\.\w)"
 )
-_NO_REASON = re.compile(
+_NO_REASON = regex(
     r"(?i)could ?n[o']t|did ?n[o']t (?:run|complete|finish|exit) successfully|not recoverable|went wrong"
     r"|which is required to install"
 )
-_NOT_THERE = re.compile(r"(?i)(?:could ?n[o']t|unable to|failed to) (?:find|locate|resolve(?! all)|reach|satisfy)\b")
-_TURNED_DOWN = re.compile(r"(?i)denied|unauthori[sz]ed|forbidden|authentication")
+_NOT_THERE = regex(r"(?i)(?:could ?n[o']t|unable to|failed to) (?:find|locate|resolve(?! all)|reach|satisfy)\b")
+_TURNED_DOWN = regex(r"(?i)denied|unauthori[sz]ed|forbidden|authentication")
 # A configure step tries many things that may fail.
-_PROBE = re.compile(r"checking .*\.\.\. |-- (?:Looking for|Performing Test|Check(?:ing)? for|Could NOT find)|cargo:\w")
-_AFTER_FAILURE = re.compile(r"(?::|(?<!\.service) -|\.|;| =>) ++(?=\S)")
-_DIAGNOSTIC = re.compile(
+_PROBE = regex(r"checking .*\.\.\. |-- (?:Looking for|Performing Test|Check(?:ing)? for|Could NOT find)|cargo:\w")
+_AFTER_FAILURE = regex(r"(?::|(?<!\.service) -|\.|;| =>) ++(?=\S)")
+_DIAGNOSTIC = regex(
     r"\s*+(?:[ew]: )?\S{1,300}?\.\w{1,6}(?::\d+:|:\d+ |\(\d+(?:,\d+)?\) ?:|:\[\d+,\d+\]|: \(\d+, \d+\):)"
     r"(?:\d+:?)?(?: -)? ?(?!\s*+(?i:warning|note|remark|info|\[debug|in |required |instantiated))\s*+\S"
 )
-_STATUS = re.compile(
+_STATUS = regex(
     r"(?<![A-Za-z])[A-Z]{2,20}_(?:FAILED|ERROR)\b|^\W*(?:BUG|Oops|Kernel panic)\b|^\S{0,40} ?\*\*\* \w"
     r"|(?i:\b(?:fehler|erreur|errore|erro|ошибка|błąd|hata)(?:[:\t]| [A-Z]+\d))"
     r"|(?:错误|錯誤|エラー|오류) ?[:：]|\bERR_[A-Z]{3}"

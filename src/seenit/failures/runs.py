@@ -1,6 +1,5 @@
 """One run of a build or a deployment reports one failure in several places: as it happens, and in each summary."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -10,14 +9,15 @@ from seenit.failures.roles import Role, role_of, weight_of
 from seenit.failures.runtimes.trace import Trace
 from seenit.failures.unwrap.line import Line
 from seenit.failures.vocabulary import is_marked_as_error
+from seenit.support.regex import regex
 
 _FURTHEST = 150
 _LONGEST_SECONDS = 60
 _LEAD_UP = 8
 _MOST_BLOCKS = 60
-_DEBUG = re.compile(r"(?i)(?:\S++ )?\[(?:debug|trace)\] ")
-_BUILD_TOOL = re.compile(r"org\.(?:gradle|apache\.maven)\.")
-_PLACE = re.compile(r"^(?:\W*(?i:error|fatal)\W+)?")
+_DEBUG = regex(r"(?i)(?:\S++ )?\[(?:debug|trace)\] ")
+_BUILD_TOOL = regex(r"org\.(?:gradle|apache\.maven)\.")
+_PLACE = regex(r"^(?:\W*(?i:error|fatal)\W+)?")
 
 
 def is_debug_trace(trace: Trace, lines: Sequence[Line], floor: int) -> bool:

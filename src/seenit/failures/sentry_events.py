@@ -3,7 +3,6 @@
 An event comes as an SDK sends it, or as Sentry's own API returns it. Any field may be missing or of the wrong type.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
@@ -11,10 +10,11 @@ from typing import Any
 
 from seenit.failures.structured import MOST_EXCEPTIONS, MOST_FRAMES, SentException, SentFrame
 from seenit.support.loose_json import Object, list_in, object_in, text_in
+from seenit.support.regex import regex
 
 _LANGUAGES = {"node": "javascript"}
 _NAMED_WITH_MODULE = ("java", "csharp", "go")
-_PLACEHOLDER = re.compile(r"%[sdrf]|\{\d*\}")
+_PLACEHOLDER = regex(r"%[sdrf]|\{\d*\}")
 _MOST_LINKED = 100
 _LONGEST_SHARED = 1_000
 # Events repeat their frames. Sharing one object saves building it, and makes comparing it instant.

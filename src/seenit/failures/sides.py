@@ -1,14 +1,14 @@
 """Numbers that a message sets against each other. Their values vary, but which is the larger decides."""
 
-import re
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
 from seenit.failures.values import Role, Tokens
+from seenit.support.regex import regex
 
-_NUMBER = re.compile(r"(?<![\w.])(?P<value>-?\d{1,18}(?:,\d{3}){0,5}(?:\.\d{1,18})?)(?P<unit>[A-Za-z%]{0,8})")
-_COMPARING = re.compile(
+_NUMBER = regex(r"(?<![\w.])(?P<value>-?\d{1,18}(?:,\d{3}){0,5}(?:\.\d{1,18})?)(?P<unit>[A-Za-z%]{0,8})")
+_COMPARING = regex(
     r"(?i)[=!]=|\b(?:expect\w{0,3}|want\w{0,2}|need\w{0,2}|require\w?|but|got|actual|found|received|than|instead"
     r"|match\w{0,2}|equals?|should|must|support\w{0,2}|between|vs|latest|current\w{0,2}|outside|range"
     r"|ahead|behind|newer|older|too|least|most|min(?:imum)?|max(?:imum)?|given|only)\b|\s[<>]=?\s"

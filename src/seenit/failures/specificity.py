@@ -1,13 +1,13 @@
 """How much a message says. One made only of the words that every error uses identifies nothing."""
 
-import re
 from collections.abc import Iterable
 
 from seenit.failures.stock_words import COMMON, JOINED, SYMPTOMS
 from seenit.failures.values import Kind, Role, Token, tokenize
+from seenit.support.regex import regex
 
 _BUILT_IN_TYPES = {"int", "float", "str", "bytes", "bool", "list", "tuple", "dict"}
-_SPELLED_AS_A_NAME = re.compile(r"[^\W\d][_.$]\w|[a-z][A-Z]|[A-Za-z]\d")
+_SPELLED_AS_A_NAME = regex(r"[^\W\d][_.$]\w|[a-z][A-Z]|[A-Za-z]\d")
 
 
 def telling_tokens(tokens: Iterable[Token]) -> list[Token]:

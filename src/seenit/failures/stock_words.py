@@ -1,8 +1,7 @@
 """The words that errors use whatever their cause."""
 
-import re
-
 from seenit.failures.meanings import ERRNO_NAMES, SIGNALS, STATUSES
+from seenit.support.regex import regex
 
 _ENGLISH = """
 a an the is was are were be been has have had to of in on at by for from with without and or not no it its this that
@@ -58,7 +57,7 @@ _JOINED = """
 エラー 発生 しました されました 不明な 予期しない 予期せぬ 例外 処理 サーバー アクセス 拒否 接続 が に は
 오류 에러 발생 했습니다 하였습니다 실패 알 수 없는 내부 서버 가
 """
-JOINED = re.compile(f"(?:{'|'.join(sorted(_JOINED.split(), key=len, reverse=True))})++")
+JOINED = regex(f"(?:{'|'.join(sorted(_JOINED.split(), key=len, reverse=True))})++")
 
 # How runtimes describe a crash. Such words tell one symptom from another, but any program can have any of them.
 _SYMPTOMS = """

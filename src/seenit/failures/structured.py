@@ -10,7 +10,6 @@ Its `text` holds every field in a fixed layout, so the structure comes back exac
     wrapped in ValueError: no price
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -21,6 +20,7 @@ from seenit.failures.model import Failure, Frame, Raised
 from seenit.failures.passage import assembled_failure
 from seenit.failures.runtimes import BY_LANGUAGE, dotnet, go, javascript, jvm, php, python, ruby
 from seenit.redaction import redact
+from seenit.support.regex import regex
 
 HEADING = "Sent exception"
 MOST_EXCEPTIONS = 12
@@ -31,10 +31,10 @@ _LONGEST_FIELD = 300
 _MARGIN = 4_000
 _MOST_DETAILS = 12
 _BETWEEN = " · "
-_HEADING = re.compile(rf"{HEADING}(?:, (?P<language>\w+))?")
-_EXCEPTION = re.compile(r"(?:root cause|wrapped in) (?P<said>.*+)")
-_FRAME = re.compile(r"\s*(?P<whose>in|via) (?P<fields>.*)")
-_MORE = re.compile(r"\s*\| ?(?P<text>.*)")
+_HEADING = regex(rf"{HEADING}(?:, (?P<language>\w+))?")
+_EXCEPTION = regex(r"(?:root cause|wrapped in) (?P<said>.*+)")
+_FRAME = regex(r"\s*(?P<whose>in|via) (?P<fields>.*)")
+_MORE = regex(r"\s*\| ?(?P<text>.*)")
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,10 +9,11 @@ from seenit.failures.model import Category, Frame, Raised
 from seenit.failures.paths import source_file
 from seenit.failures.roles import gives_a_reason
 from seenit.failures.values import Kind, tokenize
+from seenit.support.regex import regex
 
 _WIDTH = 140
 _HEAD = 40
-_CLAUSE = re.compile(r"(?<=[:;.] )|(?<=\n)|(?<=,)(?=\{)|(?<=> )")
+_CLAUSE = regex(r"(?<=[:;.] )|(?<=\n)|(?<=,)(?=\{)|(?<=> )")
 
 
 def short_type(error_type: str | None) -> str:

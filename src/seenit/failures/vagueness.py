@@ -1,6 +1,5 @@
 """Whether a failure names its cause. One that does not is never known, not even against its own twin."""
 
-import re
 from collections.abc import Sequence
 
 from seenit.failures.model import Category, Failure
@@ -10,6 +9,7 @@ from seenit.failures.stock_words import OF_HTTP
 from seenit.failures.values import Kind, Role, Token, tokenize
 from seenit.failures.values.topics import Topic, topics_of
 from seenit.failures.vocabulary import after_outcome, is_outcome
+from seenit.support.regex import regex
 
 # A deep enough stack identifies these even when all of it is a library's.
 _FAULTS_OF_CODE = (Category.NULL_REFERENCE, Category.LOOKUP, Category.TYPE, Category.CONCURRENCY, Category.RESOURCE)
@@ -18,15 +18,15 @@ _ENDINGS = (Kind.EXIT_CODE, Kind.STATUS, Kind.SIGNAL, Kind.CODE)
 # git ends with 128, and ssh with 255, whatever went wrong.
 _MEANINGLESS_ENDINGS = {"0", "1", "2", "128", "255"}
 # The runtime words these itself, in the user's language, and the same way wherever they are raised.
-_STOCK_TYPES = re.compile(
+_STOCK_TYPES = regex(
     r"Null(?:Reference|Pointer)|IndexOutOf|ArgumentOutOfRange|DivideByZero|ZeroDivision|InvalidCast|KeyNotFound"
     r"|StackOverflow|AccessViolation|NotImplemented|(?:Task|Operation)Canceled|TargetInvocation|AggregateException"
 )
 # A rarer status, such as 413 or 501, has few enough causes to be one itself.
 _EVERYDAY_STATUSES = {"400", "401", "403", "404", "500", "502", "503", "504"}
-_COMMAND = re.compile(r"(?i)\bcommand\b")
+_COMMAND = regex(r"(?i)\bcommand\b")
 # A shell passes on the status of whatever it ran.
-_SHELL = re.compile(r"(?i)(?:.*[/\\])?(?:(?:ba|da|a|z|k)?sh|cmd|pwsh|powershell)(?:\.exe)?")
+_SHELL = regex(r"(?i)(?:.*[/\\])?(?:(?:ba|da|a|z|k)?sh|cmd|pwsh|powershell)(?:\.exe)?")
 
 
 def says_too_little(failure: Failure, *, has_app_sites: bool, depth: int, is_plain: bool) -> bool:

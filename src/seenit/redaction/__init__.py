@@ -12,6 +12,7 @@ from seenit.redaction.rule import PLACEHOLDER
 from seenit.redaction.rules import PERSONAL, SECRET_NAME, SECRETS, Rule
 from seenit.redaction.scanning import CONTACTS, find
 from seenit.redaction.values import is_permission, is_reference, is_secret
+from seenit.support.regex import regex
 
 __all__ = [
     "PERSONAL",
@@ -30,10 +31,10 @@ __all__ = [
 ]
 
 # Neither database stores NUL or half a surrogate pair.
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
-_NAME = re.compile(rf"{SECRET_NAME}|authorization|bearer|cookie", re.IGNORECASE)
-_WORD = re.compile(r"[\w.-]++")
-_CREDENTIAL_HEADER = re.compile(r"(?i)(?:^|[_ .-])(?:authorization|cookies?)$")
+_UNSTORABLE = regex("[\0\ud800-\udfff]")
+_NAME = regex(rf"{SECRET_NAME}|authorization|bearer|cookie", re.IGNORECASE)
+_WORD = regex(r"[\w.-]++")
+_CREDENTIAL_HEADER = regex(r"(?i)(?:^|[_ .-])(?:authorization|cookies?)$")
 _NAME_KEYS = ("name", "key", "parameterkey", "header", "field")
 _VALUE_KEYS = ("value", "values", "parametervalue", "val")
 _MOST_PASSES = 4

@@ -5,10 +5,11 @@ import re
 from seenit.redaction.names import Certainty
 from seenit.redaction.rule import ARGUMENT, QUOTED, Rule, removed_text
 from seenit.redaction.values import PROSE, is_reference, is_secret
+from seenit.support.regex import regex
 
 _NEXT = r"""(?:["'], )? ?"""
 # To Docker, -p publishes a port.
-_PORTS = re.compile(r"(?:[\d.]{7,15}+:)?\d{2,5}:\d{2,5}")
+_PORTS = regex(r"(?:[\d.]{7,15}+:)?\d{2,5}:\d{2,5}")
 _WORD = r"[^\s-]\S{0,100}+ "
 
 

@@ -6,12 +6,14 @@ import re
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 
-_ESCAPE = re.compile(
+from seenit.support.regex import regex
+
+_ESCAPE = regex(
     r"""%(?:25){0,3}[0-7][0-9A-Fa-f]|\\{1,16}+(?:["'/nrt]|u00[0-7][0-9A-Fa-f]|x[0-7][0-9A-Fa-f])"""
     r"|&(?:amp;){0,3}(?:quot|apos|lt|gt|amp|#\d{2,3}|#[xX][0-7][0-9A-Fa-f]);"
 )
 # Logs and clipboards spell the escape character in many ways, or drop it.
-_TERMINAL_CODE = re.compile(
+_TERMINAL_CODE = regex(
     r"(?:\x1b|\^\[|\\{1,16}+(?:u001[bB]|x1[bB]|033|e)|#033|[\u241b\ufffd])(?:\[[0-9;:?]{0,40}+[A-Za-z]|\(B)"
     r"|\[\d[0-9;]{0,20}+m(?!s?\])"
 )

@@ -6,20 +6,21 @@ from collections.abc import Iterator
 from seenit.redaction.names import Certainty, certainty_of, is_password
 from seenit.redaction.rule import QUOTED, Rule, Span, removed_text
 from seenit.redaction.values import is_reference, is_secret
+from seenit.support.regex import regex
 
-_HEADING_WORD = re.compile(r"(?i)pass|pwd|secret|token|key")
-_HEADING = re.compile(r"[\w \t|│,;\"*`().-]{3,300}+\r?")
+_HEADING_WORD = regex(r"(?i)pass|pwd|secret|token|key")
+_HEADING = regex(r"[\w \t|│,;\"*`().-]{3,300}+\r?")
 _CELLS = {
-    "|": re.compile(r"(?:^|\|++)([^|]*+)"),
-    "│": re.compile(r"(?:^|│)([^│]*+)"),
-    "\t": re.compile(r"(?:^|\t)([^\t]*+)"),
-    ",": re.compile(r'(?:^|,)("[^"]*+"|[^,]*+)'),
-    ";": re.compile(r'(?:^|;)("[^"]*+"|[^;]*+)'),
-    "  ": re.compile(r"(\S++(?: \S++)*+)"),
+    "|": regex(r"(?:^|\|++)([^|]*+)"),
+    "│": regex(r"(?:^|│)([^│]*+)"),
+    "\t": regex(r"(?:^|\t)([^\t]*+)"),
+    ",": regex(r'(?:^|,)("[^"]*+"|[^,]*+)'),
+    ";": regex(r'(?:^|;)("[^"]*+"|[^;]*+)'),
+    "  ": regex(r"(\S++(?: \S++)*+)"),
 }
 _DECORATION = ' \t\r"*`'
-_SECRET_KIND = re.compile(r"""\bkind["']?: ?["']?Secret\b""")
-_MANIFEST_ENTRY = re.compile(
+_SECRET_KIND = regex(r"""\bkind["']?: ?["']?Secret\b""")
+_MANIFEST_ENTRY = regex(
     r"""(?<![\w.-])[\w.-]++["']?: ?(?:[|>][+-]?\s++)?(?:"([^"\n]++)"|'([^'\n]++)'|([^\s"'][^\n]*+))"""
 )
 

@@ -5,6 +5,7 @@ import re
 from seenit.redaction.names import Certainty, Name, is_password
 from seenit.redaction.rule import ARGUMENT, PLACEHOLDER, QUOTED, NameRule, removed_text, rest_of_line
 from seenit.redaction.values import PROSE, is_permission, is_plain_word, is_prose, is_reference, is_secret
+from seenit.support.regex import regex
 
 # As in user[password], tokens[0] and token[].
 _BRACKETS = r"\]?(?:\[\d{0,4}+\])?"
@@ -21,17 +22,15 @@ _WRAPPER = r"""(?:(?:[bruN@]|~[cs]|<<|(?:Some|Optional|Secret\w{0,8}|String|\[\]
 _BARE = r"""((?:(?![;&,][\w.-]{1,40}=|[;,] |\\++["']|</)[^\s"'])++)"""
 _STRING = rf"{_WRAPPER}(?:{QUOTED})"
 # These name a symbol, and diagnosis needs to know which.
-_PARSER_TOKEN = re.compile(r"(?i)(?:unexpected|invalid|illegal|near|syntax|expected|unrecognized|unknown)[ _]token$")
-_NAME_OR_CODE = re.compile(r"(?:[A-Z]++(?:_[A-Z]++\d?)++|E[A-Z]{4,14})\W?")
+_PARSER_TOKEN = regex(r"(?i)(?:unexpected|invalid|illegal|near|syntax|expected|unrecognized|unknown)[ _]token$")
+_NAME_OR_CODE = regex(r"(?:[A-Z]++(?:_[A-Z]++\d?)++|E[A-Z]{4,14})\W?")
 _VALUE_FIELD = r"""["']?(?i:default(?:_?value)?|value)["']?[ \t]*+(?:=>|[:=])[ \t]*+"""
 _ELEMENT_TEXT = r"\s{0,80}+(?:<!\[CDATA\[([^\]\n]++)|([^<\n]++)\s{0,80}+</)"
 _VALUE_ELEMENTS = r"(?:\s{0,80}+<(?:\w{1,20}+:)?(?i:value|string|default(?:value)?|text)(?: [^<>\n]{1,100}+)?>){1,3}+"
-_TAG_AND_ARGUMENT = re.compile(r""": ++!!?[A-Za-z][A-Za-z_:./-]*+ (?:[\[{|>]|[^\s=]++[ \r]*+(?:#|\n|$))""")
+_TAG_AND_ARGUMENT = regex(r""": ++!!?[A-Za-z][A-Za-z_:./-]*+ (?:[\[{|>]|[^\s=]++[ \r]*+(?:#|\n|$))""")
 _LITERAL_TAGS = ("!!str", "!!binary", "!!int", "!unsafe")
-_POWERSHELL_COMMAND = re.compile(
-    r"\(?(?:[A-Z][A-Za-z]++-[A-Z][A-Za-z]++(?![^\s);])|[a-z]{2,12}+ (?:-|[a-z-]++ [a-z-]))"
-)
-_KEY_COMMAND = re.compile(r"\b(?:DEL|UNLINK|H?GET|HGETALL|KEYS|TTL|EXISTS|EXPIRE|TYPE|MATCH) (?:[\w-]++:)*+$")
+_POWERSHELL_COMMAND = regex(r"\(?(?:[A-Z][A-Za-z]++-[A-Z][A-Za-z]++(?![^\s);])|[a-z]{2,12}+ (?:-|[a-z-]++ [a-z-]))")
+_KEY_COMMAND = regex(r"\b(?:DEL|UNLINK|H?GET|HGETALL|KEYS|TTL|EXISTS|EXPIRE|TYPE|MATCH) (?:[\w-]++:)*+$")
 
 
 def _before(name: Name, match: re.Match[str]) -> str:

@@ -1,11 +1,12 @@
 """How surely a name, such as `DB_PASSWORD_PROD` or `max_tokens`, stands for a secret."""
 
-import re
 import string
 from collections.abc import Iterator
 from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
+
+from seenit.support.regex import regex
 
 
 class Certainty(IntEnum):
@@ -35,22 +36,22 @@ SECRET_NAME = (
     r"secret_key_base|client-key-data|dockerconfigjson)"
 )
 _LONGEST_PART = 60
-_HINTED = re.compile(rf"(?:{'|'.join(NAME_HINTS)})[a-z0-9_.-]{{0,{_LONGEST_PART}}}+")
+_HINTED = regex(rf"(?:{'|'.join(NAME_HINTS)})[a-z0-9_.-]{{0,{_LONGEST_PART}}}+")
 _NAME_CHARACTERS = string.ascii_letters + string.digits + "_.-"
-_WORD = re.compile(r"[A-Z]?[a-z]++|(?:[A-Z](?![a-z]))++")
+_WORD = regex(r"[A-Z]?[a-z]++|(?:[A-Z](?![a-z]))++")
 
-_PASSWORD = re.compile(
+_PASSWORD = regex(
     r"[a-z]{0,30}(?:pass(?:words?|wort|wd|phrase|code)|pwd|pswd?)|pw|(?:bind|root|db|admin|user)pw"
     r"|(?!(?:by|com|sur|tres|encom|over|under|multi|one|first|second|ask|ssh|low|high)pass)[a-z]{2,12}pass"
 )
-_SECRET = re.compile(r"[a-z]{0,30}(?:secret|token|credentials?|sessionid|sessid)|creds|psk|dockerconfigjson|mnemonic")
+_SECRET = regex(r"[a-z]{0,30}(?:secret|token|credentials?|sessionid|sessid)|creds|psk|dockerconfigjson|mnemonic")
 _KEY_PURPOSES = (
     "api|access|secret|private|priv|account|signing|sign|encryption|enc|crypto|master|license|licence|subscription|"
     "auth|app|application|jwt|hmac|client|shared|unseal|recovery|admin|aes|webhook|integration"
 )
-_SECRET_KEY = re.compile(rf"[a-z]{{0,20}}(?:{_KEY_PURPOSES})keys?")
-_PURPOSE = re.compile(_KEY_PURPOSES)
-_EXCEPTION_OR_ASSEMBLY = re.compile(r"(?:Invalid|Expired|Bad|Missing|PublicKey)(?:Token|Credentials?|Password)$")
+_SECRET_KEY = regex(rf"[a-z]{{0,20}}(?:{_KEY_PURPOSES})keys?")
+_PURPOSE = regex(_KEY_PURPOSES)
+_EXCEPTION_OR_ASSEMBLY = regex(r"(?:Invalid|Expired|Bad|Missing|PublicKey)(?:Token|Credentials?|Password)$")
 
 
 def _words(text: str) -> frozenset[str]:

@@ -3,6 +3,7 @@
 import re
 
 from seenit.redaction.rule import Rule
+from seenit.support.regex import regex
 
 
 def _passes_luhn(match: re.Match[str]) -> bool:
@@ -10,7 +11,7 @@ def _passes_luhn(match: re.Match[str]) -> bool:
     return (sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])) % 10 == 0
 
 
-_SOURCE_SUFFIX = re.compile(
+_SOURCE_SUFFIX = regex(
     r"\.(?:[cm]?jsx?|tsx?|bundle|jsbundle|html|png|jpe?g|svg|service|socket|timer|slice|gserviceaccount\.com)$"
 )
 

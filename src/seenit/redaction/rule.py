@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from seenit.redaction.names import Name
+from seenit.support.regex import regex
 
 Span = tuple[int, int]
-PLACEHOLDER = re.compile(r"\[REDACTED:([a-z_]++)\]")
+PLACEHOLDER = regex(r"\[REDACTED:([a-z_]++)\]")
 LONG_WORD = "\0"
 """The hint that stands for sixteen letters, digits and signs of base64 in a row."""
 # A string may be left open, where a long line was cut.

@@ -11,6 +11,7 @@ from seenit.redaction.encodings import from_base64, uncoloured, unescaped
 from seenit.redaction.names import NAME_HINTS, names_in
 from seenit.redaction.rule import LONG_WORD, PLACEHOLDER, NameRule, Rule
 from seenit.redaction.rules import RULES
+from seenit.support.regex import regex
 
 CONTACTS = {"email", "phone"}
 _DEEPEST_ENCODING = 2
@@ -32,7 +33,7 @@ def _rarest(hint: str) -> str:
 
 _HINTS_WITH = {character: tuple(hints) for character, hints in groupby(sorted(_HINTS, key=_rarest), _rarest)}
 _NAME_HINTS = frozenset(NAME_HINTS)
-_BASE64 = re.compile(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{20,}+={0,2}")
+_BASE64 = regex(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{20,}+={0,2}")
 
 
 class Found(NamedTuple):

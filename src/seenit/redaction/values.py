@@ -3,15 +3,16 @@
 import re
 
 from seenit.redaction.names import Certainty, is_password
+from seenit.support.regex import regex
 
-_NO_VALUE = re.compile(
+_NO_VALUE = regex(
     r"(?i)none|null|nil|undefined|true|false|yes|no|on|off|\*++|x{3,}+|\.{3,}+|…|\?|%[sdvq]|\[\]|-++"
     r"|(?-i:\{(?:[a-z_]*+|[A-Z_]++|\d{1,2})\})"
     r"|[\[(]?(?:redacted|filtered|hidden|masked|sensitive|omitted|empty|unset|not set)[\])]?"
     r"|str|string|bytes|int|bool|include|same-origin|omit|your[_-][a-z_-]++"
 )
 # The value may have been cut at a space, so these say only how a reference starts.
-_REFERENCE = re.compile(
+_REFERENCE = regex(
     r"""\\?\$(?:\(|\{(?!\w{1,60}+:?-[^}$])|env:|\d(?!\w)"""
     r"""|(?:[A-Z_][A-Z0-9_]*+|[a-z_]++\d?|[A-Za-z][a-z]++(?:[A-Z][a-z]++)++)(?![\w!#%^*+-]))"""
     r"|`[a-z]++(?: |$)|%\w++%|%\(\w++\)s|\{\{|\{%|<%|#\{|\{[a-z_.]++[}\[]|@[A-Za-z_.]++@|__[A-Z_]{1,60}__$"
@@ -23,24 +24,22 @@ _REFERENCE = re.compile(
     r"|(?:self|this|os|settings|config|conf|cfg|process|request|req|args|var|local|data|module|env|secrets|params)\.[A-Za-z_]"
     r"|(?:ENV|\$_ENV|\$_POST|[a-z_]++)\[[\"':]|[A-Za-z_]++\[$|[A-Za-z_]++(?:(?:\.|::)[A-Za-z_]\w*+)*+\((?:$|[a-z_A-Z.]*+[)\"',])"
 )
-PROSE = re.compile(
+PROSE = regex(
     r"(?i)(?:not|no|is|was|has|must|cannot|can't|could|the|an?|this|invalid|expired|missing|required|failed|error|"
     r"unexpected|unable|unauthorized|forbidden|denied|permission|access|bad|unknown|empty|context|connection|"
     r"signature|token|secrets?|password|authentication|unbound|parameter|command|get|post|open|read|dial|rpc|"
     r"\w{0,40}(?:exception|error)|kind|and|or|to|for|in|with|flag|option|see|ask|oauth2|x509|tls|[45]\d\d)[:,.]?"
 )
-_JOINING_WORD = re.compile(
+_JOINING_WORD = regex(
     r"(?i)(?<= )(?:the|an?|in|on|at|to|of|by|is|are|was|be|been|it|not|from|with|via|under|your|our|as|when|if)\b"
 )
-_PLAIN_WORD = re.compile(r"[A-Za-z][a-z']*+(?:-[a-z]++)?[,.:;]?|[A-Z]{2,5}|1Password")
-_MEASURE = re.compile(
-    r"v?\d[\d.:,TZ+/-]*+[a-zA-Z]{0,3}|\d++-[a-z]++|\w++://.*+|(?i:sha|md|base|utf|pbkdf|oauth|x)-?\d++"
-)
-_RESOURCE_NAME = re.compile(r"[a-z]{2,}+\d{0,2}(?:[_./:-]++[a-z0-9]++)++|(?:[a-z]++\.){2,}+[\w$.@]++")
-_UNWORDLY_CASE = re.compile(r"[a-z][A-Z](?![a-z]{2})|[A-Z]{2}[a-z](?![a-z]{2})")
-_CAMEL_CASE = re.compile(r"(?:[A-Z][a-z]{3,}+|[A-Z][aeiouy][a-z]?|Up|Of|In|On|At|As|Is|Id|Or|And)++")
-_BASE64_LIKE_A_PATH = re.compile(r"/[A-Za-z0-9+/]{15,}+={0,2}")
-_PERMISSION = re.compile(r"(?i)(?:read|write)(?:[_-]?(?:only|write|all))?|inherit")
+_PLAIN_WORD = regex(r"[A-Za-z][a-z']*+(?:-[a-z]++)?[,.:;]?|[A-Z]{2,5}|1Password")
+_MEASURE = regex(r"v?\d[\d.:,TZ+/-]*+[a-zA-Z]{0,3}|\d++-[a-z]++|\w++://.*+|(?i:sha|md|base|utf|pbkdf|oauth|x)-?\d++")
+_RESOURCE_NAME = regex(r"[a-z]{2,}+\d{0,2}(?:[_./:-]++[a-z0-9]++)++|(?:[a-z]++\.){2,}+[\w$.@]++")
+_UNWORDLY_CASE = regex(r"[a-z][A-Z](?![a-z]{2})|[A-Z]{2}[a-z](?![a-z]{2})")
+_CAMEL_CASE = regex(r"(?:[A-Z][a-z]{3,}+|[A-Z][aeiouy][a-z]?|Up|Of|In|On|At|As|Is|Id|Or|And)++")
+_BASE64_LIKE_A_PATH = regex(r"/[A-Za-z0-9+/]{15,}+={0,2}")
+_PERMISSION = regex(r"(?i)(?:read|write)(?:[_-]?(?:only|write|all))?|inherit")
 _PUNCTUATION = ".,;:)]}"
 
 

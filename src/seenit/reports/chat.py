@@ -1,15 +1,15 @@
 """An outline as plain text for a chat message, an email or a page."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from seenit.reports.items import VERBATIM, Item, flattened
 from seenit.support.printable import printable
+from seenit.support.regex import regex
 
 _LONGEST_TEXT = 3_500
 # Mattermost, Rocket.Chat and Discord wake everyone for these, even in plain text.
-_EVERYONE = re.compile(r"(?i)(?<!\w)@(?=(?:all|channel|everyone|here)\b)")
+_EVERYONE = regex(r"(?i)(?<!\w)@(?=(?:all|channel|everyone|here)\b)")
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,14 +5,15 @@ from collections.abc import Iterable
 
 from seenit.reports.items import HEADINGS, VERBATIM, VERDICTS, Item, Role, flattened
 from seenit.support.printable import printable
+from seenit.support.regex import regex
 
 PROBLEM_MARK = "problem "
 """Goes before a problem's number in place of #, because a code host would link #12 to issue 12."""
-_ACTIVE = re.compile(r"[\\`*\[\]<>|~&$!]|(?<![^\W_])_|_(?![^\W_])|^[-+=#]|(?<=^\d)[.)]|(?<=^\d\d)[.)]")
+_ACTIVE = regex(r"[\\`*\[\]<>|~&$!]|(?<![^\W_])_|_(?![^\W_])|^[-+=#]|(?<=^\d)[.)]|(?<=^\d\d)[.)]")
 # An invisible HTML comment after the first character keeps @name, #12 and :emoji: plain text. After a letter or digit,
 # as in a mail address, an @ names nobody.
-_REFERENCE = re.compile(r"(?<![A-Za-z0-9])@(?=\w)|#(?=\d)|(?<![\w/]):(?=[a-z_]+:)")
-_ADDRESS = re.compile(r"""\b(https?://[^\s<>"'`\[\]\\|]*[^\s<>"'`\[\]\\|.,;:!?)])""")
+_REFERENCE = regex(r"(?<![A-Za-z0-9])@(?=\w)|#(?=\d)|(?<![\w/]):(?=[a-z_]+:)")
+_ADDRESS = regex(r"""\b(https?://[^\s<>"'`\[\]\\|]*[^\s<>"'`\[\]\\|.,;:!?)])""")
 
 
 def escaped(text: str) -> str:

@@ -6,10 +6,11 @@ from itertools import islice
 
 from seenit.memories.sections import split_front_matter
 from seenit.reports.items import Item, Role
+from seenit.support.regex import regex
 
 _STEPS = 3
 _LONGEST_LINE = 200
-_HOW_TO = re.compile(r"(?i)steps|diagnos|troubleshoot|mitigat|resol|remediat|fix|solution|what to do|procedure|action")
+_HOW_TO = regex(r"(?i)steps|diagnos|troubleshoot|mitigat|resol|remediat|fix|solution|what to do|procedure|action")
 
 
 def outline_runbook(content: str, origin: str | None) -> Iterator[Item]:

@@ -1,16 +1,16 @@
 """The columns of any table that hold people's text, and that text without secrets."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
 import sqlalchemy as sa
 
 from seenit.redaction import data_without_secrets
+from seenit.support.regex import regex
 
 # Two people whose names became the same would see each other's private data.
 _IDENTITIES = ("owner", "user_id", "actor_id", "holder", "subject")
-_HASH = re.compile(r"[0-9a-f]+")
+_HASH = regex(r"[0-9a-f]+")
 
 
 def text_columns(table: sa.Table) -> list[sa.Column[Any]]:

@@ -1,7 +1,6 @@
 """Reading a git repository: with a deadline, with no prompts, and with none of the programs that it configures."""
 
 import os
-import re
 import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from pathlib import Path
 from urllib.parse import quote, urlsplit
 
 from seenit.errors import UnavailableError
+from seenit.support.regex import regex
 
 _OPTIONS = ("--literal-pathspecs", "--no-optional-locks", "--no-pager")
 _CONFIGURATION = {
@@ -22,7 +22,7 @@ _CONFIGURATION = {
 # A git hook passes these on, and they would point at another repository.
 _OTHER_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
 _FIELDS = ("%H", "%P", "%an", "%at", "%ct", "%s", "%b")
-_SCP_REMOTE = re.compile(r"(?:[^/]*@)?(?P<host>[\w.-]{2,}):(?!//)(?P<path>.+)")
+_SCP_REMOTE = regex(r"(?:[^/]*@)?(?P<host>[\w.-]{2,}):(?!//)(?P<path>.+)")
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,9 +1,9 @@
 """Stored text, made safe to show."""
 
-import re
+from seenit.support.regex import regex
 
 # Control characters but tab and line feed, and the marks that reorder text.
-_ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_ACTIVE = regex("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def printable(text: str) -> str:

@@ -2,8 +2,10 @@
 
 import re
 
-_TRAILER = re.compile(r"^Seenit-Fixes[ \t]*:(.*)$", re.IGNORECASE | re.MULTILINE)
-_NUMBER = re.compile(r"#?([1-9][0-9]{0,8})\.?")
+from seenit.support.regex import regex
+
+_TRAILER = regex(r"^Seenit-Fixes[ \t]*:(.*)$", re.IGNORECASE | re.MULTILINE)
+_NUMBER = regex(r"#?([1-9][0-9]{0,8})\.?")
 
 
 def fixed_problems(message: str) -> tuple[int, ...]:

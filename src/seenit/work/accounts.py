@@ -1,7 +1,6 @@
 """A change in words, as the text of a fix."""
 
 import difflib
-import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -9,6 +8,7 @@ from datetime import datetime
 from seenit.redaction import without_secrets
 from seenit.support.counting import counted
 from seenit.support.git import Commit, commit_link
+from seenit.support.regex import regex
 from seenit.work.checkout import Checkout
 from seenit.work.job_identity import digest
 
@@ -16,12 +16,12 @@ MOST_COMMITS = 3
 _MOST_NAMED = 4
 _MOST_LINES = 8
 _LONGEST_LINE = 160
-_HOLDS_SECRETS = re.compile(
+_HOLDS_SECRETS = regex(
     r"(?i)secret|credential|passw|token|(?<![a-z])(?:api)?keys?(?![a-z])|\.pem$|pgpass|netrc|npmrc|pypirc"
 )
 # Redaction knows a password by its label. One that has none mostly mixes letters and digits.
-_MAY_BE_SECRET = re.compile(r"(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z\d]{8}")
-_NAMED_COMMIT = re.compile(r"(?m)^(?:Amended commit|Commit) ([0-9a-f]{7}):")
+_MAY_BE_SECRET = regex(r"(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z\d]{8}")
+_NAMED_COMMIT = regex(r"(?m)^(?:Amended commit|Commit) ([0-9a-f]{7}):")
 
 
 @dataclass(slots=True)

@@ -9,6 +9,7 @@ from seenit.api.work import CheckoutState, FileVersion, OpenFailure
 from seenit.failures.model import Category, Failure
 from seenit.failures.signature import signature_of
 from seenit.support.git import commit_link, web_address
+from seenit.support.regex import regex
 from seenit.work.accounts import MOST_COMMITS, Account, changed_lines, is_dotenv, listed
 from seenit.work.changes import Changes
 from seenit.work.checkout import Checkout
@@ -18,10 +19,10 @@ from seenit.work.relevance import Closeness, is_prose, is_test, own_files, relat
 _MOST_WATCHED = 80
 _SMALL_CHANGE = 3
 _MOST_COMPARED = 20
-_SKIPS = re.compile(
+_SKIPS = regex(
     r"(?i)\b(?:skip(?:if|unless|test|f|now)?|xfail|expectedFailure|xit|xdescribe)\b|[@\[](?:disabled|ignore)\b"
 )
-_VARIABLE = re.compile(r"\b[A-Z][A-Z0-9_]{2,}\b")
+_VARIABLE = regex(r"\b[A-Z][A-Z0-9_]{2,}\b")
 _COMMENT_MARKS = dict.fromkeys((".py", ".rb"), "# ") | dict.fromkeys(
     (".js", ".ts", ".go", ".java", ".kt", ".cs", ".rs", ".php"), "// "
 )

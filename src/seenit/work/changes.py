@@ -1,17 +1,17 @@
 """What changed in a checkout between two runs."""
 
 import os
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from seenit.api.work import CheckoutState, FileVersion
 from seenit.support.git import Commit
+from seenit.support.regex import regex
 from seenit.work.checkout import Checkout, short_blob
 from seenit.work.packages import package_changes
 
 _MOST_COMMITS = 500
-_REVERTS = re.compile(r"This reverts commit ([0-9a-f]{7,64})")
+_REVERTS = regex(r"This reverts commit ([0-9a-f]{7,64})")
 
 
 @dataclass(slots=True)

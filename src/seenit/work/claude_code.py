@@ -1,7 +1,6 @@
 """Claude Code's hook for a tool call that failed: what it sends, and what it takes back."""
 
 import json
-import re
 from dataclasses import asdict
 from datetime import datetime
 from typing import Any
@@ -9,10 +8,11 @@ from typing import Any
 from seenit.failures.reading import read_failures
 from seenit.problems.model import FixState, Recognition, Verdict
 from seenit.reports import wording
+from seenit.support.regex import regex
 
 _EVENT = "PostToolUseFailure"
 _SHELLS = ("Bash", "PowerShell")
-_EXIT_CODE = re.compile(r"\AExit code \d+\n?")
+_EXIT_CODE = regex(r"\AExit code \d+\n?")
 _LONGEST_PART = 2_000
 
 

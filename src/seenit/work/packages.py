@@ -2,13 +2,14 @@
 
 import json
 import os
-import re
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-_DECLARES = re.compile(
+from seenit.support.regex import regex
+
+_DECLARES = regex(
     r"(?:.*[-_.])?(?:requirements|constraints)[\w.-]*\.(?:txt|in)|.*\.(?:lock|lockb|lockfile|csproj|gemspec)"
     r"|.*-lock\.(?:json|yaml)|package\.json|pyproject\.toml|setup\.(?:py|cfg)|Pipfile|environment\.ya?ml"
     r"|go\.(?:mod|sum)|Cargo\.toml|Gemfile|pom\.xml|build\.gradle(?:\.kts)?|libs\.versions\.toml|composer\.json"

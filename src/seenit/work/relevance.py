@@ -7,11 +7,12 @@ from pathlib import PurePosixPath
 
 from seenit.failures.model import Category, Failure
 from seenit.failures.paths import forward_slashes
+from seenit.support.regex import regex
 from seenit.work.packages import declares_dependencies
 
-_PATH = re.compile(r"[\w.@+/\\-]+")
-_WORD = re.compile(r"[\w-]+")
-_TEST = re.compile(r"(?:^|/)(?:tests?|specs?|__tests__)/|(?:^|/)test_[^/]*$|(?:[._-](?:test|spec)|Tests?)\.\w+$")
+_PATH = regex(r"[\w.@+/\\-]+")
+_WORD = regex(r"[\w-]+")
+_TEST = regex(r"(?:^|/)(?:tests?|specs?|__tests__)/|(?:^|/)test_[^/]*$|(?:[._-](?:test|spec)|Tests?)\.\w+$")
 _PROSE = (".md", ".rst", ".adoc", ".png", ".jpg", ".svg", ".gif")
 # These stand for their folder.
 _ENTRY_POINTS = ("__init__", "index", "mod")

@@ -1,16 +1,15 @@
 """Dart and Flutter: an unhandled exception and its numbered frames."""
 
-import re
-
 from seenit.failures.model import Frame, Raised
 from seenit.failures.paths import source_file
 from seenit.failures.runtimes.trace import Lines, Runtime, Site, Trace, find_header, joined, text_at
+from seenit.support.regex import regex
 
-_FRAME = re.compile(r"\s*+#\d++ ++(?P<function>[^(]++)\((?P<file>[^\s()]+?\.dart)(?::(?P<line>\d++)(?::\d++)?)?\)")
-_GAP = re.compile(r"\s*(?:<asynchronous suspension>|\(elided |\.\.\. )")
-_HEADER = re.compile(r"Unhandled [Ee]xception:(?P<message>.*)|The following \w+ was thrown")
-_TYPED = re.compile(r"(?s)(?P<type>\w*(?:Exception|Error))(?:: |(?=\())(?P<message>.*)")
-_LIBRARY = re.compile(r"dart:|package:(?:flutter|flutter_test|test_api|matcher|dio|http|provider|bloc)/")
+_FRAME = regex(r"\s*+#\d++ ++(?P<function>[^(]++)\((?P<file>[^\s()]+?\.dart)(?::(?P<line>\d++)(?::\d++)?)?\)")
+_GAP = regex(r"\s*(?:<asynchronous suspension>|\(elided |\.\.\. )")
+_HEADER = regex(r"Unhandled [Ee]xception:(?P<message>.*)|The following \w+ was thrown")
+_TYPED = regex(r"(?s)(?P<type>\w*(?:Exception|Error))(?:: |(?=\())(?P<message>.*)")
+_LIBRARY = regex(r"dart:|package:(?:flutter|flutter_test|test_api|matcher|dio|http|provider|bloc)/")
 
 
 def read(lines: Lines, index: int, floor: int) -> Trace | None:

@@ -4,17 +4,18 @@ import re
 
 from seenit.failures.model import Frame, Raised
 from seenit.failures.runtimes.trace import Lines, Runtime, Site, Trace, find_header, joined, text_at
+from seenit.support.regex import regex
 
-_FRAME = re.compile(
+_FRAME = regex(
     r"\s*at (?:\(wrapper [\w-]+\) )?(?P<function>[A-Za-z_<][^\s(.:]*+[.:][^\s(]++"
     r"|lambda_method\d*) ?\((?![^()]*:\d+\))[^()]*\)(?:\+\w+\(\))?"
     r"(?: ?[\[<]0x[0-9a-f+x ]+[\]>])?(?: in (?P<file>.+?):(?:line )?(?P<line>\d+))?\s*$"
 )
 _TYPE = r"(?P<type>(?:[A-Z]\w*\.)*[A-Z][\w+]*(?:Exception|Error)(?:`\d)?)(?: \((?P<code>[\w-]+)\))?"
-_HEADER = re.compile(rf"^(?![^\n]{{0,8}}--->)(?:.*?[.:\]] )??\s*{_TYPE}(?: ?: (?P<message>.*)|$)")
-_INNER = re.compile(rf"(?<!\s\s)\s*+---> (?:\(Inner Exception #\d+\) )?{_TYPE}:? ?")
+_HEADER = regex(rf"^(?![^\n]{{0,8}}--->)(?:.*?[.:\]] )??\s*{_TYPE}(?: ?: (?P<message>.*)|$)")
+_INNER = regex(rf"(?<!\s\s)\s*+---> (?:\(Inner Exception #\d+\) )?{_TYPE}:? ?")
 _INNER_END = "End of inner exception stack trace"
-LIBRARY_CALL = re.compile(
+LIBRARY_CALL = regex(
     r"(?:System|Microsoft|Mono|Newtonsoft|Npgsql|MySql\w*|Dapper|Polly|Serilog|StackExchange|Azure|Amazon|Grpc"
     r"|NHibernate|Xunit|NUnit"
     r"|MediatR|AutoMapper|Castle|Interop)\.|lambda_method"

@@ -4,20 +4,17 @@ import re
 
 from seenit.failures.model import Frame, Raised
 from seenit.failures.runtimes.trace import Lines, Runtime, Site, Trace, joined, text_at
+from seenit.support.regex import regex
 
-_HEADER = re.compile(r"\*\* \((?P<type>[A-Z][\w.]*+|exit|stop|throw)(?: from [^)]*+)?\) ?(?P<message>.*)")
-_FRAME = re.compile(
+_HEADER = regex(r"\*\* \((?P<type>[A-Z][\w.]*+|exit|stop|throw)(?: from [^)]*+)?\) ?(?P<message>.*)")
+_FRAME = regex(
     r"\s*+(?:\((?P<app>\w++)(?: [\w.+-]++)?\) )?(?:(?P<file>[^\s:]++):(?P<line>\d++): )?(?:anonymous fn/\d++ in )?"
     r"(?P<function>(?:[A-Z]|:[a-z])[\w.]*\.[\w?!\"/-]*?\w[?!\"]?(?=/\d+$|\()|\(file\)|\(test\)|\(module\))"
 )
-_BANNER = re.compile(
-    r"terminating$|raised an exception$|terminated$|^Server: |^Request: |^\s*\d+\) test |_test\.exs:\d+$"
-)
-_AFTER_MESSAGE = re.compile(
-    r"\s*(?:The following arguments were given|Attempted function clauses|Did you mean|[Hh]int:)"
-)
-_TRAILER = re.compile(r"\s*(?:Last message|State|Function|Args|Client )\b")
-_LIBRARY = re.compile(
+_BANNER = regex(r"terminating$|raised an exception$|terminated$|^Server: |^Request: |^\s*\d+\) test |_test\.exs:\d+$")
+_AFTER_MESSAGE = regex(r"\s*(?:The following arguments were given|Attempted function clauses|Did you mean|[Hh]int:)")
+_TRAILER = regex(r"\s*(?:Last message|State|Function|Args|Client )\b")
+_LIBRARY = regex(
     r"(?:elixir|stdlib|kernel|erts|mix|iex|ex_unit|logger|phoenix|plug|cowboy|ranch|bandit|ecto|db_connection|postgrex"
     r"|telemetry|jason|oban|thousand_island)(?:_|$)"
 )

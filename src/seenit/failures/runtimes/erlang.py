@@ -4,25 +4,24 @@ import re
 
 from seenit.failures.model import Frame, Raised
 from seenit.failures.runtimes.trace import Lines, Runtime, Site, Trace
+from seenit.support.regex import regex
 
-_REASON = re.compile(
+_REASON = regex(
     r"(?:exception (?P<type>error|exit|throw):|\*\* Reason for termination ?==?|with exit value:"
     r"|(?:^\s*+|with )[Rr]eason:(?= +\{)|terminating in do_boot\",)"
 )
-_OPENS = re.compile(
+_OPENS = regex(
     r"=(?:ERROR|CRASH|SUPERVISOR) REPORT=|\*\* (?:Generic server|State machine) |^\s*+(?:crasher:|[Ss]upervisor: \{)"
 )
-_GOES_ON = re.compile(r"\s|\*\* |[{\[]|$")
-_CALL = re.compile(
+_GOES_ON = regex(r"\s|\*\* |[{\[]|$")
+_CALL = regex(
     r"in (?:function|call from) ++(?P<module>\w++):(?P<function>[\w'/-]*?\w'?)/\d++(?=\s|$)"
     r"(?: \((?P<file>[^\s,]++), line (?P<line>\d++)\))?"
     r"|\{(?P<module2>[a-z]\w*+),\s*+(?P<function2>\w++|'[^']{1,80}+'),\s*+(?:\d++|\[(?:(?!\{file,).){0,600}?\]),\s*+"
     r"\[\{file,\s*+\"(?P<file2>[^\"]++)\"\},\s*+\{line,\s*+(?P<line2>\d++)"
 )
-_END_OF_REASON = re.compile(r",\s*+\[\{[a-z]\w*+,\s*+[\w']| in (?:function|call from|operator) | ancestors:")
-_OTP = re.compile(
-    r"(?:gen\w*|proc_lib|supervisor\w*|erl\w*|lists|maps|ets|shell|application\w*|init|cowboy\w*|ranch\w*)$"
-)
+_END_OF_REASON = regex(r",\s*+\[\{[a-z]\w*+,\s*+[\w']| in (?:function|call from|operator) | ancestors:")
+_OTP = regex(r"(?:gen\w*|proc_lib|supervisor\w*|erl\w*|lists|maps|ets|shell|application\w*|init|cowboy\w*|ranch\w*)$")
 _FURTHEST = 40
 _LONGEST_REPORT = 200
 

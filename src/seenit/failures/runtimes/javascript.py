@@ -6,32 +6,31 @@ from seenit.failures.model import Frame, Raised
 from seenit.failures.paths import source_file
 from seenit.failures.runtimes.trace import Lines, Runtime, Site, Trace, find_header, indent, joined, text_at
 from seenit.failures.vocabulary import tells_of_trouble
+from seenit.support.regex import regex
 
-_V8 = re.compile(r"\s*(?:at|❯) (?:async )?(?P<rest>\S.*?)(?: \{|,)?$")
-_V8_CALL = re.compile(r"(?>(?P<function>.*?) \()(?P<where>.*)\)$|(?P<function2>[^\s(]+)\((?P<where2>.*)\)$")
-_EVAL = re.compile(r"\(([^()]+:\d+:\d+)\)")
-_POSITION = re.compile(r"(?:address at |async )?(?P<file>.+?):(?P<line>\d+)(?P<column>:\d+)?$")
-_NO_POSITION = re.compile(r"native(?: code)?$|<anonymous>$|index \d+$|unknown location$|.*wasm-function\[|data:")
-_GECKO = re.compile(
+_V8 = regex(r"\s*(?:at|❯) (?:async )?(?P<rest>\S.*?)(?: \{|,)?$")
+_V8_CALL = regex(r"(?>(?P<function>.*?) \()(?P<where>.*)\)$|(?P<function2>[^\s(]+)\((?P<where2>.*)\)$")
+_EVAL = regex(r"\(([^()]+:\d+:\d+)\)")
+_POSITION = regex(r"(?:address at |async )?(?P<file>.+?):(?P<line>\d+)(?P<column>:\d+)?$")
+_NO_POSITION = regex(r"native(?: code)?$|<anonymous>$|index \d+$|unknown location$|.*wasm-function\[|data:")
+_GECKO = regex(
     r"\s*+(?:(?P<function>(?:global|eval|module) code|[^\s@]*)@|(?=\w+://))"
     r"(?:(?P<file>[^\s@/.]*+[/.]\S*?)(?: line (?P<outer>\d+) > .*?)?:(?P<line>\d+)(?P<column>:\d+)?"
     r"|(?P<native>\[native code\]))$"
 )
-_SCRIPT = re.compile(r"\.(?:[cm]?[jt]sx?|vue|svelte|html?|(?:js)?bundle)\b")
-_HEADER = re.compile(
+_SCRIPT = regex(r"\.(?:[cm]?[jt]sx?|vue|svelte|html?|(?:js)?bundle)\b")
+_HEADER = regex(
     r"(?:^\s*(?:Uncaught (?:\(in promise\) )?)?|(?<=[:\]}] ))(?:<ref \*\d+> )?"
     r"(?P<type>(?:[A-Z]\w*)?(?:Error|Exception)|[A-Z]\w+ Violation)(?: \[(?P<code>\w+)\])?(?::(?P<message>.*)|$)"
 )
-_CAUSE = re.compile(r"(?<!\s)\s*+(?:\[cause\]|cause|Caused by):\s*\[?")
-_PROPERTY = re.compile(
+_CAUSE = regex(r"(?<!\s)\s*+(?:\[cause\]|cause|Caused by):\s*\[?")
+_PROPERTY = regex(
     r"\s*(?P<key>code|status|statusCode|port|hostname|signal|constraint|exitCode): '?(?P<value>[^',]*)'?,?$"
 )
-_EXCERPT = re.compile(r"\s*+(?:>? *\d+ *\||\| +\^|\^+$)")
-_LIBRARY = re.compile(
-    r"node_modules|^node:|^internal/|^(?:native|<anonymous>|\[native code\])|/~/|^ext:|^/var/runtime/"
-)
-_NODE_CORE = re.compile(r"(?:events|net|fs|dns|timers|module|_\w+|child_process|vm)\.js$")
-_BUNDLE_HASH = re.compile(
+_EXCERPT = regex(r"\s*+(?:>? *\d+ *\||\| +\^|\^+$)")
+_LIBRARY = regex(r"node_modules|^node:|^internal/|^(?:native|<anonymous>|\[native code\])|/~/|^ext:|^/var/runtime/")
+_NODE_CORE = regex(r"(?:events|net|fs|dns|timers|module|_\w+|child_process|vm)\.js$")
+_BUNDLE_HASH = regex(
     r"[.-](?=[\w-]*?[\dA-Z])[\w-]{8,}+(?=$|\.chunk|\.min)|\.min$|(?:^|(?<=/))[0-9a-f]{8,}+$|(?P<kept>[.-][\w-]*+)"
 )
 _LONGEST_OBJECT = 400

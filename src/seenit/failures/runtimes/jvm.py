@@ -4,8 +4,9 @@ import re
 
 from seenit.failures.model import Frame, Raised
 from seenit.failures.runtimes.trace import Lines, Runtime, Site, Trace, find_header, indent, joined, text_at
+from seenit.support.regex import regex
 
-_FRAME = re.compile(
+_FRAME = regex(
     r"\s*(?P<at>at\s+)?(?:[\w.@-]*/){0,2}?(?P<function>[\w$]+(?:\.[\w$]+)*(?:/(?:0x)?[0-9a-f]+)?\.(?:[\w$<> -]*"
     r"|`[^`]+`)) ?"
     r"\((?:(?P<file>[\w$ .-]+\.(?:java|kts?|scala|groovy|clj|gradle|jsp|aj)|SourceFile|Unknown Source"
@@ -13,20 +14,18 @@ _FRAME = re.compile(
     r"|Native Method|<generated>)\)"
 )
 _TYPE = r"(?:(?:[a-z][\w$]*\.)+[A-Z](?>[\w$]*?(?:Exception|Error|Throwable|Failure|Fault))[\w$]*+)"
-_HEADER = re.compile(
+_HEADER = regex(
     rf"(?<![\w$.])(?P<type>{_TYPE}|[A-Z]\w*(?:Exception|Error)(?=:|$)(?!: +{_TYPE}))(?:\([\w.$]+\))?(?::"
     r"|$)(?P<message>.*)"
 )
-_ANY_TYPE = re.compile(
-    r"(?:Exception in thread \".*?\" )?(?P<type>(?:[a-z][\w$]*\.)+[A-Z][\w$.]*)(?::(?P<message>.*)|$)"
-)
-_NESTED = re.compile(rf"(?:[;:,] nested exception is:?\s*|(?<![\w$.]))(?P<type>{_TYPE})(?:\([\w.$]+\))?(?::\s*|$)")
-_CAUSE = re.compile(r"\s*(?P<kind>Caused by|Suppressed):\s*(?P<rest>.*)")
-_ELIDED = re.compile(
+_ANY_TYPE = regex(r"(?:Exception in thread \".*?\" )?(?P<type>(?:[a-z][\w$]*\.)+[A-Z][\w$.]*)(?::(?P<message>.*)|$)")
+_NESTED = regex(rf"(?:[;:,] nested exception is:?\s*|(?<![\w$.]))(?P<type>{_TYPE})(?:\([\w.$]+\))?(?::\s*|$)")
+_CAUSE = regex(r"\s*(?P<kind>Caused by|Suppressed):\s*(?P<rest>.*)")
+_ELIDED = regex(
     r"\s*(?:\.\.\.|…) ?(?:(?P<count>\d+) (?:more|common frames omitted)|\d+ \w+)?|\s*- (?:locked|waiting|parking) "
     r"|\s*at$"
 )
-LIBRARY_CALL = re.compile(
+LIBRARY_CALL = regex(
     r"(?:javax?|jakarta|jdk|sun|com\.sun|kotlinx?|scala|groovy|clojure|androidx?|com\.android|dalvik|junit|akka"
     r"|reactor|okhttp3|okio"
     r"|retrofit2|feign|redis\.clients|oracle|ch\.qos|software\.amazon|net\.(?:bytebuddy|sf\.cglib)"

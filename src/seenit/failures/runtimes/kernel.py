@@ -1,28 +1,27 @@
 """The Linux kernel: an oops, a panic, a warning or a hung task, with its registers and call trace."""
 
-import re
-
 from seenit.failures.model import Frame, Raised
 from seenit.failures.runtimes.trace import Lines, Runtime, Site, Trace
+from seenit.support.regex import regex
 
-_HEADER = re.compile(
+_HEADER = regex(
     r"(?:^|(?<=[\]:] ))(?:BUG: (?=[a-zK])|kernel BUG at |Unable to handle kernel |Kernel panic - |Oops(?:: | - )"
     r"|general protection fault[:,]|CPU: \d+ (?:UID: \d+ )?PID: \d+ at |task \S+ blocked for more than)"
 )
-_CALL = re.compile(
+_CALL = regex(
     r"(?:^\s*+|(?:RIP|EIP|IP|pc|PC is at) ?:? ++(?:\d{4}:)?)(?:\[<[0-9a-f]++>\] ++)*+(?P<unsure>\? )?"
     r"(?P<function>[\w.]++)\+0x[0-9a-f]++/0x[0-9a-f]++(?: \[(?P<module>\w++))?"
 )
-_REPORT_LINE = re.compile(
+_REPORT_LINE = regex(
     r"\s*+(?:#PF|PGD |Oops|CPU:|Hardware name|Workqueue|Modules linked|Code:|Call [Tt]race|</?(?:TASK|IRQ|NMI)>"
     r"|---\[ end|Kernel Offset|Tainted|Not tainted|task:|[A-Za-z]\w{1,6} ?: ++(?:0x)?[0-9a-f]{4}"
     r"|Internal error|invalid opcode|Mem abort|Data abort|\"echo 0)"
 )
-_INCIDENTAL = re.compile(
+_INCIDENTAL = regex(
     r"CPU: \d+ (?:UID: \d+ )?PID: \d+ |,? (?:address:|at virtual address|at|for address:) (?:0x)?[0-9a-f]{8,}.*"
     r"|:? [0-9a-f]{4} \[#\d+\].*|\+0x.*|CPU#\d+ |(?<=\w):\d+(?= blocked|\])"
 )
-_MACHINERY = re.compile(
+_MACHINERY = regex(
     r"_*+(?:dump_\w+|show_\w+|panic|die\w*|oops_\w+|warn\w*|report_bug|(?:asm_)?exc_\w+|\w{0,20}page_fault\w*|schedule\w*"
     r"|entry_SYSCALL\w*|do_syscall\w*|ret_from_\w+|kthread|worker_thread|process_one_work|kasan_\w+|print_report)$"
 )

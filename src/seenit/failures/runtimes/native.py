@@ -8,9 +8,10 @@ from seenit.failures.paths import source_file
 from seenit.failures.runtimes.trace import Lines, Runtime, Site, Trace, text_at
 from seenit.failures.unwrap.line import Level
 from seenit.failures.vocabulary import tells_of_trouble
+from seenit.support.regex import regex
 
 _FRAMES = [
-    re.compile(f"^{pattern}")
+    regex(f"^{pattern}")
     for pattern in (
         # Android
         r"\s*+#(?P<number>\d++) (?:pc |(?=\w++ ++/))(?:0x)?0*+(?P<offset>[0-9a-f]*+) ++(?P<module>\S++)"
@@ -31,32 +32,32 @@ _FRAMES = [
         r"\s*+(?P<number>\d++): 0x[0-9a-f]++ (?!- )(?P<call>.*)",
     )
 ]
-_SOURCE = re.compile(r" \(?(?P<file>[^\s():]++):(?P<line>\d++)(?::\d++)?(?:\)| \(\S++\))?$")
-_MODULE = re.compile(r"(?: from |[ ]?\(|\[)(?P<module>[^\s()\[\]+]++)(?: ?\+ ?0x(?P<offset>[0-9a-f]++)\)|\]|$)")
-_FUNCTION = re.compile(r"(?:\(anonymous namespace\)::)?(?P<function>[-+]\[[^\]]++\]|[^(+\[]*+)")
-_RUNTIME_CALL = re.compile(
+_SOURCE = regex(r" \(?(?P<file>[^\s():]++):(?P<line>\d++)(?::\d++)?(?:\)| \(\S++\))?$")
+_MODULE = regex(r"(?: from |[ ]?\(|\[)(?P<module>[^\s()\[\]+]++)(?: ?\+ ?0x(?P<offset>[0-9a-f]++)\)|\]|$)")
+_FUNCTION = regex(r"(?:\(anonymous namespace\)::)?(?P<function>[-+]\[[^\]]++\]|[^(+\[]*+)")
+_RUNTIME_CALL = regex(
     r"_[_a-z]|_ZNK?St|(?:std|v8|node|art|google|absl|folly)::|(?:abort|g?raise|gsignal|kill|pthread_\w+|start_thread|clone3?"
     r"|start|[mc]alloc|realloc|free|mem(?:cpy|move|set|cmp)|str(?:n?cpy|len|n?cmp)|operator (?:new|delete)|objc_\w+"
     r"|swift_\w+|<signal handler)\b"
 )
-_SYSTEM = re.compile(
+_SYSTEM = regex(
     r"^/(?:system|apex|vendor|usr/include)/|(?:^|/)(?:lib(?:c|m|dl|art|pthread|stdc|c\+\+|gcc_s|[atl]san|ubsan|objc"
     r"|dispatch|dyld|system_\w+|swift\w+)\b|ld-linux|sysdeps/|nptl/|csu/|stdlib/|libsanitizer/|compiler-rt/)"
     r"|^(?:dyld|Foundation|CoreFoundation|UIKit\w*|AppKit|GraphicsServices)$"
 )
-_SIGNAL = re.compile(r"\bSIG(?:SEGV|ABRT|BUS|ILL|FPE|TRAP|SYS|KILL|PIPE)\b|\bEXC_[A-Z_]{4,20}\b")
+_SIGNAL = regex(r"\bSIG(?:SEGV|ABRT|BUS|ILL|FPE|TRAP|SYS|KILL|PIPE)\b|\bEXC_[A-Z_]{4,20}\b")
 _SIGNAL_IN_WORDS = {
-    "SIGSEGV": re.compile(r"(?i)segmentation fault|segfault|signal:? 11\b"),
-    "SIGABRT": re.compile(r"(?i)signal:? 6\b|^Aborted"),
+    "SIGSEGV": regex(r"(?i)segmentation fault|segfault|signal:? 11\b"),
+    "SIGABRT": regex(r"(?i)signal:? 6\b|^Aborted"),
 }
-_SANITIZER = re.compile(
+_SANITIZER = regex(
     r"(?:ERROR|WARNING): (?P<type>\w+Sanitizer): (?P<message>.*)|:\d+: (?P<type2>runtime error): (?P<message2>.*)"
 )
-_WHERE = re.compile(r":? (?:on (?:unknown )?address|on 0x|at pc|\(pc |\(pid=|in thread|0x)")
-_THROWN = re.compile(r"(?:throwing an instance of '|uncaught exception of type )(?P<type>\w++(?:::\w++)*+)")
+_WHERE = regex(r":? (?:on (?:unknown )?address|on 0x|at pc|\(pc |\(pid=|in thread|0x)")
+_THROWN = regex(r"(?:throwing an instance of '|uncaught exception of type )(?P<type>\w++(?:::\w++)*+)")
 # What the program or its C library said before it died, the most telling first.
 _LAST_WORDS = [
-    re.compile(pattern)
+    regex(pattern)
     for pattern in (
         r"Abort message: '?+(?P<said>.*(?<!'))",
         r"uncaught exception (?:of type \S+: |(?!of type))(?P<said>.*)",
@@ -67,23 +68,21 @@ _LAST_WORDS = [
         r"^\s*Cause: (?P<said>.*)",
     )
 ]
-_OPENS = re.compile(
+_OPENS = regex(
     r"\*\*\* \*\*\*|Fatal signal|<--- Last few GCs|Sanitizer:DEADLY|^Incident Identifier|^Process: +\S+ \["
     r"|^Core was gen"
     r"|^pid: \d+, tid|^Build fingerprint|^Reading symbols|^Starting program|^GNU gdb"
 )
-_TRAILER = re.compile(
+_TRAILER = regex(
     r"SUMMARY: \w+Sanitizer|==\d+==|Tombstone written|Sanitizer can not"
     r"|(?:^|\d )(?:Aborted|Segmentation fault)|core dumped"
     r"|^Shadow byte|of type NSException"
 )
-_ANNOUNCED = re.compile(
-    r"Fatal signal \d|terminate called after|libc\+\+abi\S{0,8} terminating|:\d+:\d+: runtime error: "
-)
-_PLACE = re.compile(r"(?<![^\s:])(?P<file>[^\s:]++):(?P<line>\d++):\d++: runtime error")
+_ANNOUNCED = regex(r"Fatal signal \d|terminate called after|libc\+\+abi\S{0,8} terminating|:\d+:\d+: runtime error: ")
+_PLACE = regex(r"(?<![^\s:])(?P<file>[^\s:]++):(?P<line>\d++):\d++: runtime error")
 # Apple's report lists every thread in order, and marks the one that crashed.
-_BYSTANDER = re.compile(r"Thread 0:")
-_CRASHED = re.compile(r"Thread \d+ Crashed")
+_BYSTANDER = regex(r"Thread 0:")
+_CRASHED = regex(r"Thread \d+ Crashed")
 _LONGEST_THREADS = 1_000
 _TOMBSTONE = "DEBUG"
 _FURTHEST = 60

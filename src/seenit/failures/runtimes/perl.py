@@ -5,18 +5,17 @@ import re
 from seenit.failures.model import Frame, Raised
 from seenit.failures.paths import source_file
 from seenit.failures.runtimes.trace import Lines, Runtime, Site, Trace, text_at
+from seenit.support.regex import regex
 
 _PLACE = r" at (?P<file>\(eval \d++\)|\S++) line (?P<line>\d++)"
-_DIED = re.compile(rf"{_PLACE}(?:, <[^>]*+> (?:line|chunk) \d++)?(?:\.$|(?P<near>, near .*|, at EOF)|(?P<bare>$))")
-_CALLER = re.compile(rf"\s*+(?P<function>[\w:]++|eval \{{\.\.\.\}}).* called{_PLACE}")
-_REQUIRED = re.compile(
-    rf"(?:BEGIN failed--compilation aborted|Compilation failed in require|\s*\.\.\.propagated){_PLACE}"
-)
-_SCRIPT = re.compile(r"\.(?:p[lm]|PL|t|cgi|psgi)$|^-e$|^\(eval|^\.?/[^.]*$")
-_WARNING = re.compile(
+_DIED = regex(rf"{_PLACE}(?:, <[^>]*+> (?:line|chunk) \d++)?(?:\.$|(?P<near>, near .*|, at EOF)|(?P<bare>$))")
+_CALLER = regex(rf"\s*+(?P<function>[\w:]++|eval \{{\.\.\.\}}).* called{_PLACE}")
+_REQUIRED = regex(rf"(?:BEGIN failed--compilation aborted|Compilation failed in require|\s*\.\.\.propagated){_PLACE}")
+_SCRIPT = regex(r"\.(?:p[lm]|PL|t|cgi|psgi)$|^-e$|^\(eval|^\.?/[^.]*$")
+_WARNING = regex(
     r"Use of uninitialized|deprecated|redefined|isn't numeric|masks earlier|Wide character|used only once|experimental"
 )
-_LIBRARY = re.compile(r"/(?:perl5?|site_perl|vendor_perl|perl-base)/|^\(eval")
+_LIBRARY = regex(r"/(?:perl5?|site_perl|vendor_perl|perl-base)/|^\(eval")
 
 
 def read(lines: Lines, index: int, floor: int) -> Trace | None:

@@ -5,21 +5,22 @@ import re
 from seenit.failures.model import Frame, Raised
 from seenit.failures.paths import forward_slashes, source_file
 from seenit.failures.runtimes.trace import Lines, Runtime, Site, Trace, find_header, joined, next_written, text_at
+from seenit.support.regex import regex
 
-_CALL = re.compile(
+_CALL = regex(
     r"\s*#\d+ (?:(?P<file>\S.*?)\((?P<line>\d+)\)|\[internal function\]): (?P<function>[^(]*)|\s*#\d+ \{main\}"
 )
 _PLACE = r"(?P<file>(?:[A-Z]:)?[^\s:]+\.(?:php|phtml|inc))(?::| on line )(?P<line>\d+)"
-_HEADER = re.compile(
+_HEADER = regex(
     r"(?:Uncaught |Next |\[object\] \(|^\s*|(?<=: ))(?:exception '(?P<old>[\w\\]+)' with message |"
     r"(?P<type>(?:\w+\\+)+\w+|\w*(?:Exception|Error))(?:\(code: \w+\))?: )(?P<message>.*)"
 )
-_THROWN = re.compile(rf"(?s)(?P<message>.*) (?:in|at) {_PLACE}")
-_FATAL = re.compile(
+_THROWN = regex(rf"(?s)(?P<message>.*) (?:in|at) {_PLACE}")
+_FATAL = regex(
     r"^(?>.*?(?P<type>(?:Fatal|Parse|Recoverable fatal) error|(?<=PHP )Warning):(?= ))"
     rf"(?: ++| +(?= in ))(?P<message>.*) in {_PLACE}"
 )
-LIBRARY_FILE = re.compile(r"/vendor/|^phar:")
+LIBRARY_FILE = regex(r"/vendor/|^phar:")
 
 
 def _place(file: str, line: str, function: str | None = None) -> Frame:

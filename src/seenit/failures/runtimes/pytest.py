@@ -6,13 +6,14 @@ from dataclasses import replace
 from seenit.failures.model import Frame, Raised
 from seenit.failures.runtimes import python
 from seenit.failures.runtimes.trace import Lines, Trace
+from seenit.support.regex import regex
 
-_TITLE = re.compile(r"_{2,} \S.* _{2,}$")
-_SECTION_END = re.compile(r"_{2,} \S.* _{2,}$|={3,}|-{3,} (?:Captured|generated|coverage)|!{3,}")
-_MESSAGE = re.compile(r"E(?: {3,}(?P<text>.*)|$)")
-_LOCATION = re.compile(r"(?P<file>\S+\.py|<[\w .]+>):(?P<line>\d+):(?: in (?P<function>\S+)| (?P<type>\w+))?$")
-_DEFINITION = re.compile(r"\s+(?:async )?def (\w+)")
-_EXCEPTION = re.compile(r"(?P<type>(?:\w+\.)*[A-Z]\w*|(?:\w+\.)+\w+)(?:: (?P<message>.*)|$)")
+_TITLE = regex(r"_{2,} \S.* _{2,}$")
+_SECTION_END = regex(r"_{2,} \S.* _{2,}$|={3,}|-{3,} (?:Captured|generated|coverage)|!{3,}")
+_MESSAGE = regex(r"E(?: {3,}(?P<text>.*)|$)")
+_LOCATION = regex(r"(?P<file>\S+\.py|<[\w .]+>):(?P<line>\d+):(?: in (?P<function>\S+)| (?P<type>\w+))?$")
+_DEFINITION = regex(r"\s+(?:async )?def (\w+)")
+_EXCEPTION = regex(r"(?P<type>(?:\w+\.)*[A-Z]\w*|(?:\w+\.)+\w+)(?:: (?P<message>.*)|$)")
 _FURTHEST_TITLE = 2_000
 
 

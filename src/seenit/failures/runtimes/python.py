@@ -16,25 +16,26 @@ from seenit.failures.runtimes.trace import (
     next_written,
     text_at,
 )
+from seenit.support.regex import regex
 
-CHAINED = re.compile(r"\s*(?:The above exception was the direct cause|During handling of the above exception)")
-_HEADER = re.compile(r"Traceback \(most recent call (?:last|first)\)")
+CHAINED = regex(r"\s*(?:The above exception was the direct cause|During handling of the above exception)")
+_HEADER = regex(r"Traceback \(most recent call (?:last|first)\)")
 # How the interpreter reports its own crash.
-_FATAL = re.compile(r"(?:Fatal Python error|Windows fatal exception): (?P<message>.*)")
-_INNERMOST_FIRST = re.compile(r"(?:[Tt]hread \w+|Stack) \(most recent call first\)")
-_FRAME = re.compile(
+_FATAL = regex(r"(?:Fatal Python error|Windows fatal exception): (?P<message>.*)")
+_INNERMOST_FIRST = regex(r"(?:[Tt]hread \w+|Stack) \(most recent call first\)")
+_FRAME = regex(
     r'\s*File "(?P<file>[^"]+)", line (?P<line>\d+)(?:,? in (?P<function>\S+))?'
     r"|\s*(?:File )?(?P<file2>\S+\.py):(?P<line2>\d+),? in (?P<function2>[\w<>.]+)(?:\(.*|\s*│)?$"
 )
-_EXCEPTION = re.compile(
+_EXCEPTION = regex(
     r"\s*(?P<type>(?:\w+\.(?:<locals>\.)?)+\w+(?=: |:?$)|_?[A-Z][^\Wa-z]*+[a-z]\w*+)(?::(?: (?P<message>.*))?)?$"
 )
-_NEXT_FAILURE = re.compile(r"(?:\w*(?:Error|Exception)|BUG): ")
-_GROUP_MARGIN = re.compile(r"^\s*[|+](?: |$)")
-_GROUP_RULE = re.compile(r"\s*\+[-+]{2,}(?: (?:\d+|\.\.\.) -+)?$")
-_DECORATION = re.compile(r"\s*+(?:[~^]+|\.\.\..*+|\[Previous line repeated.*+|[╭╰].*+|-{20,})?\s*│?$")
-_MARKED_SOURCE = re.compile(r"\s*(?:❱|-+>) +\d+ (?P<source>.*)")
-_LIBRARY = re.compile(
+_NEXT_FAILURE = regex(r"(?:\w*(?:Error|Exception)|BUG): ")
+_GROUP_MARGIN = regex(r"^\s*[|+](?: |$)")
+_GROUP_RULE = regex(r"\s*\+[-+]{2,}(?: (?:\d+|\.\.\.) -+)?$")
+_DECORATION = regex(r"\s*+(?:[~^]+|\.\.\..*+|\[Previous line repeated.*+|[╭╰].*+|-{20,})?\s*│?$")
+_MARKED_SOURCE = regex(r"\s*(?:❱|-+>) +\d+ (?P<source>.*)")
+_LIBRARY = regex(
     r"(?:site|dist)-packages/|/[Ll]ib(?:64)?/(?:python|pypy)\d|/Python\d+/[Ll]ib/|^<frozen |\.pyx$|^/var/runtime/"
 )
 _COMPREHENSIONS = {"<listcomp>", "<dictcomp>", "<setcomp>"}

@@ -5,19 +5,20 @@ import re
 from seenit.failures.model import Frame, Raised
 from seenit.failures.paths import source_file
 from seenit.failures.runtimes.trace import Lines, Runtime, Site, Trace, find_header, joined, text_at
+from seenit.support.regex import regex
 
-_FRAME = re.compile(
+_FRAME = regex(
     r"\s*(?:(?:\d+: )?(?P<from>from) |# )?(?P<gem>[\w-]+ \([\w.]+\) )?(?P<file>(?:[A-Z]:)?[^\s:]+"
     r"|<internal:[^>]+>):(?P<line>\d+)"
     r":in [`'](?P<function>[^']*)'(?:: (?P<message>.*))?$"
 )
 _TYPE = r"(?:[A-Z]\w*::)+[A-Z]\w*|[A-Z]\w*(?:Error|Exception|Exit|Timeout)"
-_HEADER = re.compile(
+_HEADER = regex(
     rf"(?s)(?:^\s*|(?<=: ))(?P<type>{_TYPE})(?: \((?P<bracketed>.*?)(?:\):?)?$|(?::| -)(?P<message>(?: .*)?)$)"
 )
-_TYPE_LAST = re.compile(rf"(?P<message>.*) \((?P<type>{_TYPE}|[A-Z]\w+)\)$")
-LIBRARY_FILE = re.compile(r"/gems/|/lib/ruby/|^<internal:|/rubygems/|/bin/(?:bundle|rails|rake)$")
-_RECEIVER = re.compile(
+_TYPE_LAST = regex(rf"(?P<message>.*) \((?P<type>{_TYPE}|[A-Z]\w+)\)$")
+LIBRARY_FILE = regex(r"/gems/|/lib/ruby/|^<internal:|/rubygems/|/bin/(?:bundle|rails|rake)$")
+_RECEIVER = regex(
     r"for (?:#<([\w:]+?)(?::0x|\s|>).*|.*:([A-Z]\w++)$)|(?P<kept>for (?:(?!for #<[\w:]+?(?::0x|\s|>)).)*+)"
 )
 _LONGEST_MESSAGE = 8

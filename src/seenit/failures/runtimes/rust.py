@@ -6,19 +6,20 @@ from dataclasses import replace
 from seenit.failures.model import Frame, Raised
 from seenit.failures.paths import same_file, source_file
 from seenit.failures.runtimes.trace import Lines, Runtime, Site, Trace, find_header, joined, next_written, text_at
+from seenit.support.regex import regex
 
-_PANIC = re.compile(
+_PANIC = regex(
     # Older versions quote the message before the place. Only the line's first panic is read that way.
     r"(?:^(?>(?:(?!panicked at \S+\.rs:\d).)*?panicked at ')(?P<message>.*)', |panicked at )"
     r"(?P<file>\S+\.rs):(?P<line>\d+)(?::\d+)?:?(?P<rest>.*)"
 )
-_BACKTRACE = re.compile(r"\s*[Ss]tack backtrace:")
-_CALL = re.compile(r"\s*\d+: +(?:0x[0-9a-f]+ - )?(?P<function>\S.*?)(?:::h[0-9a-f]{16})?$")
-_POSITION = re.compile(r"\s*at (?P<file>\S+?):(?P<line>\d+)(?::\d+)?$")
-_REPORT = re.compile(r"(?:^|(?<=: ))[Ee]rror: (?P<message>.*)")
-_CAUSE = re.compile(r"\s+(?:\d+: )?(?P<message>\S.*)")
-_LIBRARY_FILE = re.compile(r"^/rustc/|/\.?cargo/(?:registry|git)/|/rustlib/|^library/")
-_LIBRARY_CALL = re.compile(
+_BACKTRACE = regex(r"\s*[Ss]tack backtrace:")
+_CALL = regex(r"\s*\d+: +(?:0x[0-9a-f]+ - )?(?P<function>\S.*?)(?:::h[0-9a-f]{16})?$")
+_POSITION = regex(r"\s*at (?P<file>\S+?):(?P<line>\d+)(?::\d+)?$")
+_REPORT = regex(r"(?:^|(?<=: ))[Ee]rror: (?P<message>.*)")
+_CAUSE = regex(r"\s+(?:\d+: )?(?P<message>\S.*)")
+_LIBRARY_FILE = regex(r"^/rustc/|/\.?cargo/(?:registry|git)/|/rustlib/|^library/")
+_LIBRARY_CALL = regex(
     r"<?&?(?:core|std|alloc|tokio|anyhow|futures\w*|test|F as core)::|_|rust_begin_unwind|main$|<unknown>"
     r"|start_thread|clone3?$"
 )

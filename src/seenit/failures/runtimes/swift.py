@@ -5,18 +5,19 @@ import re
 from seenit.failures.model import Frame, Raised
 from seenit.failures.paths import source_file
 from seenit.failures.runtimes.trace import Lines, Runtime, Site, Trace
+from seenit.support.regex import regex
 
 _KIND = r"(?P<type>[Ff]atal error|Precondition failed|Assertion failed)"
 _TRAPS = [
-    re.compile(rf"(?<![^\s:])(?P<file>[^\s:]++)(?<=\.swift):(?P<line>\d++): {_KIND}(?:: (?P<message>.*)|$)"),
-    re.compile(rf"^\s*+(?:Thread \d+: )?{_KIND}: (?:(?P<message>.*): )?file (?P<file>\S+\.swift), line (?P<line>\d+)"),
+    regex(rf"(?<![^\s:])(?P<file>[^\s:]++)(?<=\.swift):(?P<line>\d++): {_KIND}(?:: (?P<message>.*)|$)"),
+    regex(rf"^\s*+(?:Thread \d+: )?{_KIND}: (?:(?P<message>.*): )?file (?P<file>\S+\.swift), line (?P<line>\d+)"),
 ]
-_FRAME = re.compile(
+_FRAME = regex(
     r"\s*+\d++ ++(?:\[\w++\] ++)*+(?:0x[0-9a-f]++ )?(?P<function>[^(+]++).* at (?P<file>[^\s:]++):(?P<line>\d++)"
 )
-_REPORT_LINE = re.compile(r"\s*+(?:\d++ ++\S|\W*(?:Signal \d|Program crashed|Crash:)|Thread \d|Current stack trace)")
-_STANDARD = re.compile(r"(?:Swift|_Concurrency|Foundation)/|.*/(?:checkouts|stdlib)/")
-_RUNTIMES_WORDS = re.compile(r"(?i)unexpectedly found nil|index (?:is )?out of|range requires|division by zero|$")
+_REPORT_LINE = regex(r"\s*+(?:\d++ ++\S|\W*(?:Signal \d|Program crashed|Crash:)|Thread \d|Current stack trace)")
+_STANDARD = regex(r"(?:Swift|_Concurrency|Foundation)/|.*/(?:checkouts|stdlib)/")
+_RUNTIMES_WORDS = regex(r"(?i)unexpectedly found nil|index (?:is )?out of|range requires|division by zero|$")
 _WIDEST_GAP = 4
 
 
