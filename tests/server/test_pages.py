@@ -24,7 +24,8 @@ ALLOWED = {
     "viewer": """GET /, GET /problems, GET /problems/{}, GET /investigations, GET /investigations/{},
         GET /investigations/{}/panel, GET /investigations/{}/events, GET /investigations/{}/report.md, GET /memories,
         GET /memories/{}, GET /me, GET /me/export, POST /me, POST /me/suggestions/{}/confirm,
-        POST /me/suggestions/{}/dismiss, POST /me/erase, POST /logout, GET /alerts, GET /proposals, GET /verdicts/{}""",
+        POST /me/suggestions/{}/dismiss, POST /me/erase, POST /logout, GET /alerts, GET /proposals, GET /verdicts/{},
+        POST /me/link, POST /me/tokens, POST /me/tokens/{}/revoke, GET /terminal/{}, POST /terminal/{}, GET /unsent""",
     "operator": """POST /, POST /problems/{}/merge, POST /problems/{}/split, POST /problems/{}/fixes,
         POST /fixes/{}/worked, POST /fixes/{}/failed, POST /fixes/{}/edit, POST /fixes/{}/confirm,
         POST /fixes/{}/retract, POST /fixes/{}/move, POST /fixes/{}/undo, POST /investigations/{}/approve, POST /investigations/{}/drop,
@@ -33,7 +34,7 @@ ALLOWED = {
         POST /problems, GET /problems/{}/merge, POST /problems/{}/mute, POST /problems/{}/unmute, POST /fixes/{}/any-value,
         POST /memories/keep, POST /memories/{}/share, POST /memories/{}/take-back, POST /memories/new, GET /memories/{}/edit, POST /memories/{}/edit""",
     "admin": """POST /problems/{}/forget, POST /memories/{}/delete, POST /memories/delete, POST /dsn, GET /tokens,
-        POST /tokens, POST /tokens/{}/revoke""",
+        POST /tokens, POST /tokens/{}/revoke, GET /audit""",
 }
 LEAST = {route.strip(): role for role, routes in ALLOWED.items() for route in routes.split(",")}
 ROUTES = [
@@ -41,7 +42,7 @@ ROUTES = [
     for router in ROUTERS
     for route in router.routes
     for method in route.methods
-    if route.path != "/login"
+    if not route.path.startswith("/login")
 ]
 
 
@@ -86,13 +87,16 @@ def test_every_route_holds_to_the_roles(serve, visit, role):
     ):
         address = path.format(memory.id if "memories" in path else 99 if "tokens" in path else 1)
         address = verdicts if "verdicts" in path else address
+        address = path.format("-".join(["0000"] * 5)) if "terminal" in path else address
         # The visitor has taken their own memory back by then, and anyone may delete a private one.
         address = path.format(anothers.id) if path == "/memories/{}/delete" else address
         response = visitor.request(method, address, data={"csrf": csrf, "chosen": "x"} if method == "POST" else None)
         if ROLES.index(role) < ROLES.index(LEAST[f"{method} {path}"]):
             assert response.status_code == 403, path
         else:
-            assert response.status_code in ((200,) if method == "GET" else (303, 400, 404, 409)), path
+            assert response.status_code in (
+                (200,) if method == "GET" or "terminal" in path else (303, 400, 404, 409)
+            ), path
         assert "default-src 'none'" in response.headers["content-security-policy"]
 
 
@@ -128,6 +132,22 @@ def test_signing_in_goes_on_to_the_page_that_was_asked_for(serve, visit):
     assert visitor.log_in(served.tokens["viewer"]).headers["location"] == "/investigations/7"
     visitor.cookies.set("seenit_wanted", "//elsewhere.invalid")
     assert visitor.log_in(served.tokens["viewer"]).headers["location"] == "/"
+
+
+def test_an_address_too_long_for_a_header_is_not_returned_to(serve, visit):
+    served = serve()
+    visitor, long = visit(served), f"/memories?q={'a' * 5_000}"
+    assert len(visitor.get(long).headers["set-cookie"]) < 200
+    assert visitor.log_in(served.tokens["operator"]).headers["location"] == "/"
+    memory = served.seen.remember("The ledger closes at night")
+    for page, path in ((long, ""), ("/memories?q=ledger", "q=ledger")):
+        assert visitor.submit("/memories/keep", chosen=memory.id, page=page).url.query.decode() == path
+
+
+def test_the_navigation_marks_the_part_that_a_page_belongs_to(serve, visit):
+    admin = visit(serve(), "admin")
+    parts = {"/": "Now", "/proposals": "Problems", "/memories/new": "Memory", "/tokens": "Me", "/audit": "Me"}
+    assert {path: re.search(r'aria-current="page">(\w+)', admin.get(path).text)[1] for path in parts} == parts
 
 
 def test_cookies_are_secure_over_https(serve, visit):

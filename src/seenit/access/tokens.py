@@ -31,7 +31,7 @@ _BY_LOGIN = _IN_FORCE.join(logins).where(
 
 def can_sign_in(role: TokenRole) -> bool:
     """The pages are for people, who have data of their own."""
-    return Caller("", role).may(Permission.OWN_DATA)
+    return role in PERSON_ROLES
 
 
 class Tokens:
@@ -64,10 +64,10 @@ class Tokens:
         if not row:
             raise NotFoundError(f"There is no token {token_id}.")
         token = token_of(row)
-        is_agent = token.role in AGENT_ROLES
-        if (token.created_by == token.holder and not is_agent) or not Caller("", token.role).may(Permission.READ):
+        holder = Caller(token.holder, token.role)
+        is_agent, user = bool(holder.agent), holder.user
+        if (token.created_by == token.holder and not is_agent) or not holder.may(Permission.READ):
             return None
-        user = AGENT_PREFIX + token.holder if is_agent else token.holder
         earlier = sa.exists().where(_in_the_name_of(token.holder, is_agent), tokens.c.id != token.id)
         with self._resources.database.read() as connection:
             if not connection.scalar(sa.select(sa.or_(earlier, *(sa.exists().where(one == user) for one in _OWNERS)))):

@@ -23,7 +23,6 @@ from seenit.server.pages import add_pages
 from seenit.server.pages.errors import for_client
 from seenit.server.pages.returning import RememberWanted
 from seenit.server.pages.security import SecurityHeaders, is_page
-from seenit.server.pages.signing_in import SIGN_IN_ROUTERS
 from seenit.server.readiness import Readiness
 from seenit.server.reception import Reception
 from seenit.server.routes import ROUTERS, health, protocols
@@ -70,8 +69,6 @@ def create_app(seen: Seenit) -> FastAPI:
     app.include_router(health.router)
     app.router.routes.extend(mcp_app.routes)
     add_pages(app)
-    for router in SIGN_IN_ROUTERS:
-        app.include_router(router, include_in_schema=False)
     for kind in (SeenitError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _answer)
     app.add_middleware(Gate, seen)

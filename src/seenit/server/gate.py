@@ -17,21 +17,19 @@ from seenit.errors import ForbiddenError, UnavailableError
 from seenit.server import pages
 from seenit.server.access import COOKIE
 from seenit.server.envelope import answer_to, error_response
+from seenit.server.limits import Rates, largest_body
 from seenit.server.pages.errors import for_client
 from seenit.server.pages.returning import address_of
-from seenit.server.pages.security import is_from_our_page
-from seenit.server.pages.signing_in import SIGN_IN_ROUTERS
-from seenit.server.rates import Rates
+from seenit.server.pages.security import is_from_our_page, is_page
 from seenit.server.routes.protocols import bearer_token, is_protocol
 
 _PROBES = ("/healthz", "/readyz")
 _OPEN = ("/login", "/login/provider", "/login/callback", "/login/terminal", "/login/unsent")
-_FOR_PROGRAMS = ("/api/", "/v1/", "/mcp", "/metrics")
 # These have no route of ours to check a permission.
 _FOR_READERS = ("/mcp", "/api/v1/openapi.json")
 _FORMS = [
     route.path_regex
-    for router in (*pages.ROUTERS, *SIGN_IN_ROUTERS)
+    for router in pages.ROUTERS
     for route in router.routes
     if isinstance(route, APIRoute) and "POST" in (route.methods or ())
 ]
@@ -67,7 +65,7 @@ class Gate:
         except (UnavailableError, ForbiddenError) as error:
             refusal = answer_to(error)
         token = getattr(request.state, "token", None)
-        with acting_as(token and Acting(token, Way.API if scope["path"].startswith(_FOR_PROGRAMS) else Way.PAGES)):
+        with acting_as(token and Acting(token, Way.PAGES if is_page(scope["path"]) else Way.API)):
             await (for_client(request, refusal) if refusal else self._app)(scope, receive_within_limit, send)
 
     async def _refusal(self, request: Request) -> Response | None:
@@ -81,7 +79,7 @@ class Gate:
         return error_response(413, _too_large(largest)) if length.isdecimal() and int(length) > largest else None
 
     async def _refusal_of_caller(self, request: Request, path: str) -> Response | None:
-        token = None if path in _OPEN else await run_in_threadpool(self._token, request, path.startswith(_FOR_PROGRAMS))
+        token = None if path in _OPEN else await run_in_threadpool(self._token, request, path)
         who = f"token {token.id}" if token else f"address {request.client and request.client.host}"
         if wait := self._rates.seconds_to_wait(who):
             return error_response(429, "Too many requests.", headers={"Retry-After": str(wait)})
@@ -91,17 +89,17 @@ class Gate:
             request.state.caller = caller = Caller(token.holder, token.role)
             if path.startswith(_FOR_READERS):
                 caller.require(Permission.READ)
-        elif path.startswith(_FOR_PROGRAMS):
+        elif not is_page(path):
             return error_response(401, "A valid bearer token is needed.", headers={"WWW-Authenticate": "Bearer"})
         elif path not in _OPEN:
             return _turned_away(request, path)
         return None
 
     def _largest(self, path: str) -> int:
-        return _LARGEST_RESTORE if path == "/api/v1/restore" else int(self._seen.settings.max_body_mb * 1_000_000)
+        return _LARGEST_RESTORE if path == "/api/v1/restore" else largest_body(self._seen.settings)
 
-    def _token(self, request: Request, is_for_programs: bool) -> Token | None:
-        if not is_for_programs:
+    def _token(self, request: Request, path: str) -> Token | None:
+        if is_page(path):
             return self._seen.tokens.logged_in(cookie) if (cookie := request.cookies.get(COOKIE)) else None
         return self._seen.tokens.authenticate(secret) if (secret := bearer_token(request)) else None
 

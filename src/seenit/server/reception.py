@@ -19,7 +19,7 @@ from seenit.intake.events import with_ids
 from seenit.intake.unpacking import TooLargeError, UnknownEncodingError, unpacked
 from seenit.problems.model import Place
 from seenit.server.group_commit import GroupCommit
-from seenit.server.rates import Rates
+from seenit.server.limits import Rates, largest_body
 
 Decoded = TypeVar("Decoded")
 _TRUSTED_SECONDS = 2
@@ -65,7 +65,7 @@ class Reception:
     async def read(self, request: Request, decode: Callable[[bytes], Decoded], *, is_quick: bool = False) -> Decoded:
         """`is_quick` says that decoding a small body takes less time than handing it to a thread."""
         body, encoding = await request.body(), request.headers.get("content-encoding", "")
-        largest = int(self._seen.settings.max_body_mb * 1_000_000)
+        largest = largest_body(self._seen.settings)
         try:
             if is_quick and len(body) <= _SMALL_BODY:
                 with suppress(TooLargeError):

@@ -6,6 +6,7 @@ from fastapi.staticfiles import StaticFiles
 from seenit.server.pages.rendering import STATIC
 from seenit.server.pages.routes import (
     alerts,
+    audit,
     diagnose,
     fixes,
     investigations,
@@ -14,9 +15,13 @@ from seenit.server.pages.routes import (
     memories,
     memory_list,
     now,
+    own_tokens,
     problem_list,
     problems,
+    provider,
+    terminal,
     tokens,
+    unsent,
 )
 
 ROUTERS: list[APIRouter] = [
@@ -34,6 +39,11 @@ ROUTERS: list[APIRouter] = [
         memories,
         me,
         tokens,
+        provider,
+        terminal,
+        unsent,
+        own_tokens,
+        audit,
     )
 ]
 

@@ -12,6 +12,7 @@ from seenit.server.pages.security import set_cookie
 WANTED_COOKIE = "seenit_wanted"
 UNSENT_PAGE = "/unsent"
 # A path on this site, so that neither the cookie nor a form can send anyone elsewhere.
+# The bound keeps a cookie or a redirect within what browsers and proxies take.
 _OWN = re.compile(r"/(\w[\w/-]*)?(\?[!-~]{0,1000})?", re.ASCII)
 # Not what a page fetches by itself, such as its progress, nor a download.
 _WORTH_RETURNING_TO = re.compile(r"/[a-z]+(/[0-9a-f-]{1,40}(/edit)?|/new)?")
@@ -45,7 +46,7 @@ def is_own_page(address: str) -> bool:
 
 
 def remember_wanted(request: Request, response: Response, address: str) -> None:
-    set_cookie(request, response, WANTED_COOKIE, quote(address, safe=""), _SECONDS)
+    set_cookie(request, response, WANTED_COOKIE, quote(address if is_own_page(address) else "/", safe=""), _SECONDS)
 
 
 def wanted_page(request: Request) -> str:

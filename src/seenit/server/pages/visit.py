@@ -1,6 +1,5 @@
 """One request for a page: who asks, what they typed, and the ways to answer."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
@@ -15,13 +14,13 @@ from seenit.access.roles import Caller, Permission
 from seenit.app.seenit import Seenit
 from seenit.errors import InputError
 from seenit.server.access import COOKIE
+from seenit.server.limits import largest_body
 from seenit.server.pages.banners import NOTICE_COOKIE, Banner
 from seenit.server.pages.rendering import render
+from seenit.server.pages.returning import address_of, is_own_page
 from seenit.server.pages.security import check_csrf, csrf_token, set_cookie, site_of
 from seenit.users.preferences import Preferences
 
-# A path on this site, so that a form cannot send anyone elsewhere.
-_OWN_PAGE = re.compile(r"/(?:\w[\w/-]*)?(?:\?[!-~]*)?", re.ASCII)
 _FREE_TEXT = {
     "text": "Text",
     "content": "Content",
@@ -67,8 +66,7 @@ class Visit:
     @cached_property
     def address(self) -> str:
         """That of the page on show. Every form sends it back, so after a POST it is where the form was."""
-        url = self.request.url
-        return url.path + (url.query and f"?{url.query}") if self.request.method == "GET" else self._sent_from or "/"
+        return address_of(self.request) if self.request.method == "GET" else self._sent_from or "/"
 
     @property
     def site(self) -> str:
@@ -76,7 +74,7 @@ class Visit:
 
     @property
     def _sent_from(self) -> str | None:
-        return page if _OWN_PAGE.fullmatch(page := self.text("page")) else None
+        return page if is_own_page(page := self.text("page")) else None
 
     def may(self, permission: str) -> bool:
         return self.caller.may(Permission[permission])
@@ -146,6 +144,10 @@ class Visit:
         return self.redirect(self._sent_from + (anchor and f"#{anchor}") if self._sent_from else otherwise, notice)
 
 
+async def form_of(request: Request) -> FormData:
+    return await request.form(max_files=0, max_part_size=largest_body(request.app.state.seen.settings))
+
+
 def number_in(text: str, what: str) -> int:
     digits = text.strip().removeprefix("#")
     if not digits.isdecimal() or len(digits) > 18:
@@ -167,7 +169,7 @@ def _needs(permission: Permission) -> Any:
         visit = request.state.visit = Visit(request, seen, caller, FormData())
         caller.require(permission)
         if request.method == "POST":
-            visit.form = await request.form(max_files=0, max_part_size=int(seen.settings.max_body_mb * 1_000_000))
+            visit.form = await form_of(request)
             check_csrf(request, request.cookies[COOKIE], visit.text("csrf"))
         return visit
 

@@ -31,15 +31,13 @@ def revoke(visit: Administering, token_id: int) -> Response:
 
 
 def _tokens_page(visit: Visit, created: Token | None = None, secret: str = "") -> Response:
-    site = visit.seen.settings.public_url or str(visit.request.base_url).rstrip("/")
     return visit.page(
         "tokens.html",
         tokens=visit.seen.tokens.list(),
         roles=TokenRole,
         created=created,
         secret=secret,
-        site=site,
         signs_in=created and can_sign_in(created.role),
-        dsn=created and created.role is TokenRole.INGEST and dsn_for(site, secret),
+        dsn=created and created.role is TokenRole.INGEST and dsn_for(visit.site, secret),
         warning=created and visit.seen.tokens.warning(created.id),
     )

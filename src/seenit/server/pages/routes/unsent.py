@@ -6,22 +6,21 @@ The server stores none of it, because it does not know who sent it.
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 
-from seenit.server.access import Seen
 from seenit.server.pages.returning import UNSENT_PAGE, is_own_page, remember_wanted
 from seenit.server.pages.routes.login import login_page
 from seenit.server.pages.security import is_from_our_page
-from seenit.server.pages.visit import Personal
+from seenit.server.pages.visit import Personal, form_of
 
 router = APIRouter()
 _NOT_TYPED = ("page", "version")
 
 
 @router.post("/login/unsent")
-async def hold(request: Request, seen: Seen, action: str = "") -> Response:
+async def hold(request: Request, action: str = "") -> Response:
     # Another site's form also arrives with no login, and must never be offered.
     if not (is_from_our_page(request) and is_own_page(action)):
         return RedirectResponse("/login", 303)
-    form = await request.form(max_files=0, max_part_size=int(seen.settings.max_body_mb * 1_000_000))
+    form = await form_of(request)
     fields = [(name, value) for name, value in form.multi_items() if isinstance(value, str) and name != "csrf"]
     typed = [(name, value) for name, value in fields if value.strip() and name not in _NOT_TYPED]
     if not typed:

@@ -1,9 +1,15 @@
-"""Limits on how fast each caller may go."""
+"""Limits on how much each caller may send, and how fast."""
 
 import math
 import time
 
+from seenit.settings import Settings
+
 _MOST_BUCKETS = 10_000
+
+
+def largest_body(settings: Settings) -> int:
+    return int(settings.max_body_mb * 1_000_000)
 
 
 class Rates:
