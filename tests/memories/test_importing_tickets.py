@@ -39,6 +39,29 @@ def test_prose_or_two_errors_give_no_problem(open_seenit, tmp_path, body):
     assert (result.problems, result.memories) == (0, 1)
 
 
+def test_a_long_comment_is_not_cut_through_a_secret(open_seenit, tmp_path):
+    seen, start = open_seenit(), "Fixed by using another database. "
+    comment = f"{start.ljust(1_972, '.')} postgres://app:hunter2hunter2@db/shop"
+    import_issue(seen, tmp_path / "issues.json", LINKER, comment)
+    assert start in fix_for(seen, LINKER).text and "hunter2" not in "".join(seen.export())
+
+
+def test_a_long_resolution_is_not_cut_through_a_secret(open_seenit, tmp_path):
+    seen, secret = open_seenit(), " postgres://app:hunter2hunter2@db/shop"
+    fix, cause = "Link it".ljust(17_872, ".") + secret, "No library".ljust(19_972, ".") + secret
+    (tmp_path / "tickets.csv").write_text(f'Summary,Description,Resolution,Root cause\nDown,"{LINKER}",{fix},{cause}')
+    seen.import_paths(tmp_path / "tickets.csv")
+    assert fix_for(seen, LINKER).text.startswith("Link it") and "hunter2" not in "".join(seen.export())
+
+
+def test_the_last_comment_is_found_by_the_dates_as_the_table_writes_them(open_seenit, tmp_path):
+    seen, comments = open_seenit(), "04/05/2029 10:00;ann;Added -lm,25/03/2029 10:00;ann;Looking at it"
+    header = "Issue key,Summary,Description,Resolution,Created,Comment,Comment"
+    (tmp_path / "tickets.csv").write_text(f'{header}\nOPS-1,Down,"{LINKER}",Fixed,24/03/2029 10:00,{comments}')
+    seen.import_paths(tmp_path / "tickets.csv")
+    assert fix_for(seen, LINKER).text == "Resolved in OPS-1. Its last comment: Added -lm"
+
+
 def test_a_new_comment_does_not_replace_a_fix_that_a_person_confirmed(seen, tmp_path):
     import_issue(seen, tmp_path / "issues.json", LINKER, "Fixed by adding -lm")
     confirmed = seen.fixes.confirm(1)

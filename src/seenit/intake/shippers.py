@@ -14,9 +14,9 @@ from seenit.failures.scanner import Scanner
 from seenit.failures.times import read_time
 from seenit.failures.unwrap.line import Level
 from seenit.failures.unwrap.records import read_record
-from seenit.intake.moments import moment_of
 from seenit.problems.model import Place
 from seenit.support.loose_json import Object, object_in, parsed, text_in
+from seenit.support.moments import moment_of
 
 _MESSAGE = ("log", "message", "msg", "MESSAGE", "textPayload", "event", "body", "@m", "@mt")
 _TIME = ("@timestamp", "timestamp", "time", "ts", "@t", "date")

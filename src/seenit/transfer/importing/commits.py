@@ -10,7 +10,7 @@ from seenit.memories.filters import tag
 from seenit.support.git import Commit, Git, commit_link, web_address
 from seenit.support.trailers import fixed_problems
 from seenit.transfer.importing.claims import fixed_errors, own_words
-from seenit.transfer.importing.notes import summary_of
+from seenit.transfer.importing.notes import shortened, summary_of
 
 _SECONDS = 600
 _LONGEST_MESSAGE = 100_000
@@ -57,7 +57,7 @@ def _reverts(commits: Sequence[Commit]) -> tuple[set[str], dict[str, list[Commit
 
 
 def _fix_of(commit: Commit, remote: str | None, is_reverted: bool, undone: Sequence[Commit]) -> CommitFix:
-    body = commit.body[:_LONGEST_MESSAGE]
+    body = shortened(commit.body, _LONGEST_MESSAGE)
     is_revert = bool(undone or _REVERT_SUBJECT.match(commit.subject))
     # A revert may repeat the message of what it undoes, and claims none of that.
     repeated = {line.strip() for one in undone for line in one.body.split("\n") if line.strip()}

@@ -41,7 +41,7 @@ def resolution_of(answer: str, name: str, comments: Sequence[str]) -> str | None
         return None
     if not is_stock(answer):
         return answer.strip()
-    said = [comment.strip()[:2_000] for comment in comments if comment.strip()]
+    said = [shortened(comment.strip(), 2_000) for comment in comments if comment.strip()]
     telling = [one for one in said if _TELLS_OF_A_FIX.search(one) and not _DENIES_A_FIX.search(one)]
     chosen = telling[-1:] or [one for one in said[-1:] if not (_CHATTER.search(one) or _DENIES_A_FIX.search(one))]
     if not chosen:
@@ -59,6 +59,11 @@ def summary_of(title: str, body: str) -> str:
     # What was done usually comes last, after the account of the fault.
     start, end = text[: _LONGEST_SUMMARY // 2].rpartition(" ")[0], text[-_LONGEST_SUMMARY // 2 :].partition(" ")[2]
     return f"{start} [...] {end}"
+
+
+def shortened(text: str, longest: int) -> str:
+    """Secrets go before the cut, since one that is cut in two can no longer be told."""
+    return text if len(text) <= longest else without_secrets(text)[:longest]
 
 
 def _plain(answer: str) -> str:

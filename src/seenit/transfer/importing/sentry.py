@@ -6,8 +6,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 from zlib import crc32
 
-from pydantic import TypeAdapter
-
 from seenit import checks
 from seenit.api.results import Imported, Skipped
 from seenit.api.transfer import Note
@@ -21,12 +19,12 @@ from seenit.redaction import without_secrets
 from seenit.resources import Resources
 from seenit.search.change import Change
 from seenit.support.loose_json import Object, list_in, object_in, parsed, text_in
+from seenit.support.moments import moment_of
 
 SOURCE = "sentry event"
 _ID = "event_id"
 _FIRST_YEAR = 2000
 _PLACE = ("service", "env", "release")
-_MOMENT = TypeAdapter(datetime)
 
 
 def read_events(path: Path, text: str) -> list[Note | Skipped]:
@@ -94,10 +92,6 @@ def _note(origin: str, event: Object) -> Note:
 
 
 def _time_of(event: Object) -> datetime | None:
-    try:
-        moment = _MOMENT.validate_python(event.get("timestamp") or event.get("dateCreated"))
-        moment = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).astimezone(UTC)
-    except (ValueError, OverflowError):
-        return None
+    moment = moment_of(event.get("timestamp") or event.get("dateCreated"), UTC)
     # An earlier time comes from a clock that was never set.
-    return moment if moment.year >= _FIRST_YEAR else None
+    return moment if moment and moment.year >= _FIRST_YEAR else None

@@ -21,8 +21,11 @@ from seenit.search.change import Change
 from seenit.store.tables import memories, provenance, tags
 from seenit.transfer.importing import fix_storing, sentry
 from seenit.transfer.importing.fix_storing import FROM_DOCUMENT, FROM_TICKET, Outcome
+from seenit.transfer.importing.notes import shortened
 from seenit.transfer.importing.retiring import RETIRED
 
+_LONGEST_ORIGIN = 2_000
+_ROOM_TO_CITE = _LONGEST_ORIGIN + 100
 _FROM_ORIGIN = (
     sa.select(*memories.c["id", "hash", "superseded_at", "memory_type", "version"], provenance.c.origin_says)
     .select_from(memories.join(tags).join(provenance))
@@ -61,16 +64,16 @@ def _fix_of(note: Note, is_trace: bool) -> dict[str, Any]:
     """A document may quote a line of output only as an example, so its fix for one is only proposed."""
     agent = FROM_TICKET if note.is_inferred else FROM_DOCUMENT if note.keeps_text and not is_trace else None
     place = Place(checks.name("service", note.labels.get("service")))
-    text = (note.resolution or "")[: checks.LONGEST_TEXT - 2_100]
+    text = shortened(note.resolution or "", checks.LONGEST_TEXT - _ROOM_TO_CITE)
     cited = text if note.link or note.origin in text else f"{text}\n(from {Path(note.origin).name})"
-    cause = note.cause and note.cause[: checks.LONGEST_TEXT]
+    cause = note.cause and shortened(note.cause, checks.LONGEST_TEXT)
     fix = draft_fix(cited, cause, note.link, place, user=note.author, agent=agent)
     return fix | {"origin": tag(note.origin), "origin_says": tag(note.resolution or "")}
 
 
 def _store_memory(resources: Resources, change: Change, note: Note) -> Outcome:
     """A changed document supersedes its earlier self. An unchanged one leaves any edits made here alone."""
-    origin = checks.required_text("origin", note.origin[:2_000], 2_000)
+    origin = checks.required_text("origin", shortened(note.origin, _LONGEST_ORIGIN), _LONGEST_ORIGIN)
     content = checks.required_text("text", note.content, writing.LONGEST_CONTENT)
     earlier = change.connection.execute(_FROM_ORIGIN, {"tag": tag("origin", origin), "origin": origin}).all()
     current = {row.id for row in earlier if not row.superseded_at}

@@ -58,7 +58,7 @@ def read_table(
     def comments(row: list[str]) -> list[str]:
         """Jira repeats a column for each comment, in no certain order."""
         written = [cell.strip() for name, cell in zip(header, row, strict=False) if name == names["comment"]]
-        return [_COMMENT_PREFIX.sub("", comment) for comment in sorted(written, key=_written_at)]
+        return [_COMMENT_PREFIX.sub("", one) for one in sorted(written, key=lambda one: _written_at(one, day_first))]
 
     if day_first is None:
         day_first = days_come_first(cells(row)[role] for _, row in rows for role in ("created", "resolved"))
@@ -115,9 +115,9 @@ def _note(cell: dict[str, str], comments: list[str], path: Path, day_first: bool
     )
 
 
-def _written_at(comment: str) -> float:
+def _written_at(comment: str, day_first: bool | None) -> float:
     with suppress(InputError):
-        if _COMMENT_PREFIX.match(comment) and (moment := read_date(comment.partition(";")[0], None, UTC)):
+        if _COMMENT_PREFIX.match(comment) and (moment := read_date(comment.partition(";")[0], day_first, UTC)):
             return moment.timestamp()
     return 0
 

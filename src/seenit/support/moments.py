@@ -1,4 +1,4 @@
-"""The time in a sender's record."""
+"""The time in a record that another program wrote."""
 
 from datetime import UTC, datetime, tzinfo
 
