@@ -4,9 +4,11 @@ from dataclasses import replace
 
 import httpx
 import pytest
+from werkzeug import Response
 
 from seenit import Settings, SettingsError, UnavailableError, parse
 from seenit.notices.github_issue import issue_text
+from seenit.sources.api import Api
 from seenit.sources.context.stack_overflow import StackOverflow
 from seenit.sources.context.terms import telling_terms
 from seenit.sources.github_issues import create_issue
@@ -67,6 +69,18 @@ def test_a_short_rate_limit_is_waited_out_and_a_long_one_respected(call, httpser
     assert "rate limit is used up" in call("search_github_issues").note
     assert "rate limit is used up" in call("search_github_issues", pattern="other words").note
     assert len(httpserver.log) == 2
+
+
+def test_an_answer_that_trickles_in_has_a_deadline(httpserver):
+    def trickle():
+        for _ in range(20):
+            time.sleep(0.05)
+            yield b" "
+        yield b"{}"
+
+    httpserver.expect_request("/slow").respond_with_handler(lambda _: Response(trickle()))
+    with pytest.raises(UnavailableError, match="did not finish its answer"):
+        Api("GitHub", httpserver.url_for(""), 0.5, {}, "the token").get("slow")
 
 
 def test_accepted_answers_come_first_and_backoff_is_obeyed(call, httpserver):

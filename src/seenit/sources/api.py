@@ -76,7 +76,7 @@ class Api:
     def _send(self, method: str, path: str, options: dict[str, Any]) -> "tuple[httpx.Response, bytes]":
         import httpx
 
-        body = bytearray()
+        body, deadline = bytearray(), time.monotonic() + self._seconds
         try:
             with (
                 # A redirected POST can turn into a GET, which would look like success.
@@ -92,6 +92,9 @@ class Api:
                     body += chunk
                     if len(body) > _LARGEST_ANSWER:
                         raise UnavailableError(f"{self._name}'s answer is too large. Narrow the scope.")
+                    # The client's timeout is for each read, so an answer that trickles in would never reach it.
+                    if time.monotonic() > deadline:
+                        raise UnavailableError(f"{self._name} did not finish its answer in {self._seconds:g} s.")
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
             if fault := certificate_fault(error):
                 advice = "SSL_CERT_FILE can name your own authority."
