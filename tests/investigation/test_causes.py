@@ -103,6 +103,14 @@ def test_an_unused_host_is_the_cause_only_once_an_error_names_it(seen, cluster):
     assert finding.observation.is_definite and "no such host" in finding.symptoms[0].text
 
 
+def test_a_host_that_refuses_a_connection_is_not_blamed_for_not_existing(seen, cluster):
+    cluster["pods"] = [pod("cart", {"env": [{"name": "STORE_URL", "value": "redis://cache:6380"}]})]
+    cluster["logs"]["cart"] = ["ERROR Error 111 connecting to cache:6380. Connection refused."] * 6
+    investigation = seen.investigate(QUESTION)
+    assert "Connection refused" in investigation.lead.observation.text
+    assert all("no Service" not in text for text in reports(seen, investigation))
+
+
 def test_a_callers_errors_go_beneath_the_callees_and_leave_the_cause_open(seen, cluster):
     cluster["pods"] = [pod("web"), pod("cart")]
     cluster["logs"] = {

@@ -59,6 +59,14 @@ def test_search_is_literal_and_levels_and_services_narrow_it(log):
     assert "2 info, 1 warning" in call("count_log_events").observations[0].text
 
 
+@pytest.mark.parametrize("gap", range(50, 90, 8))
+def test_the_words_beside_a_cause_keep_no_half_of_a_secret(log, gap):
+    before, after = f"password=hunter2hunter2 {'x' * gap}", f"{'x' * (gap - 16)} postgres://app:hunter2hunter2@db/shop"
+    call = log([(1, f"ERROR the job ended\n{TRACE}\nwith {before} there are too many clients {after}")])
+    text = " ".join(one.text for one in call("get_error_logs").observations)
+    assert "too many clients" in text and "hun" not in text and "r2" not in text
+
+
 def test_an_undated_log_is_read_and_a_binary_one_named(tmp_path, tools):
     (tmp_path / "job.log").write_text(f"starting\n{TRACE}\n")
     (tmp_path / "core.log").write_bytes(bytes(500))

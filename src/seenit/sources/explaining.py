@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from seenit.sources.dependencies import Dependencies, addresses_in
-from seenit.sources.model import SLOWER, Fault, Observation, Severity
+from seenit.sources.model import SLOWER, UNKNOWN_HOST, Fault, Observation, Severity
 from seenit.sources.phrases import some_of
 
 # A finding of this weight or less says only that something is wrong.
@@ -91,6 +91,8 @@ def fold(faults: list[Ranked], dependencies: Dependencies) -> list[Ranked]:
 def _is_witness(ranked: Ranked, suspicion: Observation) -> bool:
     error, witness = ranked.observation, suspicion.witness
     if not witness or error.is_background or error.severity is Severity.INFO:
+        return False
+    if error.was_refused and suspicion.fault == UNKNOWN_HOST:
         return False
     return witness.caller in (None, error.service) and not ranked.addresses.isdisjoint(witness.addresses)
 

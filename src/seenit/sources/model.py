@@ -49,6 +49,8 @@ class Fault:
 
 SLOWER = Fault("higher latency")
 """A symptom, marked so that ranking can ask what the slow services have in common. Nothing is remembered by it."""
+UNKNOWN_HOST = Fault("wrong address", ("host",))
+"""A setting names a host that nothing in the cluster answers to."""
 SAME_ERROR = "the same logged error"
 """The kind of a logged error whose words state no cause that Seenit knows. Its fact is its signature."""
 
@@ -127,6 +129,8 @@ class Observation:
     """For a recalled problem: its number, and the fix that the excerpt gives."""
     is_past_investigation: bool = False
     """A recalled summary or lesson. Its words may fit the question while its cause is another."""
+    was_refused: bool = False
+    """An error about a connection that the other side refused, which shows that its name resolves."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,7 @@ from seenit.sources.kubernetes.hosts import Target, addresses_of
 from seenit.sources.kubernetes.objects import Object, field
 from seenit.sources.kubernetes.quotas import full_quota_on_services
 from seenit.sources.kubernetes.snapshot import App, Snapshot
-from seenit.sources.model import Fault, Observation, Witness
+from seenit.sources.model import UNKNOWN_HOST, Fault, Observation, Witness
 from seenit.sources.phrases import some_of
 
 
@@ -58,7 +58,7 @@ def _no_service(snapshot: Snapshot, app: App, call: Target, uncalled: list[str])
     nearest = meant or _meant(call.service, list(snapshot.backends))
     return suspicion(
         text + (f"; there is one called {nearest}" if nearest else ""),
-        Fault("wrong address", ("host",)),
+        UNKNOWN_HOST,
         f"Correct the address in {call.setting}, or create that Service.",
         Witness((call.host,), app.name),
         is_likely=call.is_own and bool(meant),

@@ -70,6 +70,7 @@ _UNREACHABLE = re.compile(
     r"|status\W{1,3}50[234]\b|no (?:servers|instances) available",
     re.IGNORECASE,
 )
+_REFUSED = re.compile(r"connection refused|ECONNREFUSED", re.IGNORECASE)
 _LONGEST = 8_000
 _BESIDE = 90
 
@@ -98,6 +99,10 @@ def stated_cause(text: str) -> Stated | None:
 def unreachable_words(text: str) -> str | None:
     found = _UNREACHABLE.search(_ends_of(text))
     return found[0] if found else None
+
+
+def is_refusal(text: str) -> bool:
+    return bool(_REFUSED.search(_ends_of(text)))
 
 
 def around(words: str, text: str) -> str:

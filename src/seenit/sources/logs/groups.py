@@ -10,7 +10,8 @@ from seenit.failures.signature import signature_of
 from seenit.failures.unwrap import unwrap
 from seenit.failures.unwrap.line import Level
 from seenit.failures.vocabulary import TROUBLE_HINTS, is_marked_as_error
-from seenit.sources.logs.causes import Stated, around, stated_cause, unreachable_words
+from seenit.redaction import redact
+from seenit.sources.logs.causes import Stated, around, is_refusal, stated_cause, unreachable_words
 from seenit.sources.logs.records import LogRecord, shape_of
 from seenit.sources.model import SAME_ERROR, Fault, Observation, Severity
 from seenit.sources.phrases import one_line
@@ -146,6 +147,7 @@ def describe_groups(
             has_paused=(group.went_on_until or group.last) - group.last > max(_PAUSE, long_pause),
             is_repeated=group.count >= _REPEATED,
             cannot_reach=cannot_reach,
+            was_refused=not stated and is_refusal(said),
         )
 
 
@@ -170,7 +172,8 @@ def _title(failure: Failure, said: str, stated: Stated | None) -> str:
     words = stated.words if stated else unreachable_words(said)
     if not words or words in failure.title:
         return failure.title
-    return f"{failure.title} ({one_line(around(words, said), 260)})"
+    # `said` can hold raw lines, and a cut through a secret would hide it from redaction.
+    return f"{failure.title} ({one_line(around(words, redact(said).text), 260)})"
 
 
 def _cannot_reach(failure: Failure, said: str) -> bool:
