@@ -96,9 +96,11 @@ def _forwarding_signals(process: subprocess.Popen[bytes]) -> Iterator[list[int]]
     received: list[int] = []
 
     def forward(number: int, _: object) -> None:
-        received.extend([] if signal.Signals(number).name.startswith("SIGUSR") else [number])
+        name = signal.Signals(number).name
+        if not name.startswith("SIGUSR"):
+            received.append(number)
         # The terminal has already sent its own keys' signals to the whole foreground group.
-        if not (signal.Signals(number).name in ("SIGINT", "SIGQUIT") and is_in_foreground()):
+        if not (name in ("SIGINT", "SIGQUIT") and is_in_foreground()):
             process.send_signal(number)
 
     on_main_thread = threading.current_thread() is threading.main_thread()

@@ -45,7 +45,8 @@ def read_junit(chunks: Iterable[str], results: TestResults) -> Tally:
         name = ".".join(filter(None, (case.get("classname"), case.get("name"))))
         fault = next(chain(case.iterfind("failure"), case.iterfind("error")), None)
         if fault is None:
-            results.passed |= {name} if case.find("skipped") is None else set()
+            if case.find("skipped") is None:
+                results.passed.add(name)
         elif (read := read + 1) > _MOST_FAILED_TESTS:
             tally.left_out += 1
         else:

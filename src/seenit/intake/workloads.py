@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from seenit.problems.model import Place
+from seenit.sources.kubernetes.names import OF_CRON_RUN, OF_REPLICA_SET, RANDOM
 
 # These report on other things, and Prometheus labels what they report with their own service, pod and container.
 _EXPORTER = re.compile(
@@ -14,14 +15,12 @@ _NAMES = (
     *("workload", "deployment", "statefulset", "daemonset", "cronjob", "job_name", "replicaset"),
     *("horizontalpodautoscaler", "pod", "pod_name", "container"),
 )
-# Kubernetes makes its random names from these characters, so that they spell no words.
-_RANDOM = "[bcdfghjklmnpqrstvwxz2456789]"
-_POD_ENDING = re.compile(rf"(?:-{_RANDOM}{{6,10}}|-\d{{8,}})?-{_RANDOM}{{5}}$|-\d+$")
+_POD_ENDING = re.compile(rf"(?:{OF_REPLICA_SET}|{OF_CRON_RUN})?-{RANDOM}{{5}}$|-\d+$")
 _ENDINGS = {
     "pod": _POD_ENDING,
     "pod_name": _POD_ENDING,
-    "replicaset": re.compile(rf"-{_RANDOM}{{6,10}}$"),
-    "job_name": re.compile(r"-\d{8,}$"),
+    "replicaset": re.compile(f"{OF_REPLICA_SET}$"),
+    "job_name": re.compile(f"{OF_CRON_RUN}$"),
 }
 _LONGEST = 200
 

@@ -2,7 +2,7 @@
 
 from seenit.errors import NotFoundError
 from seenit.investigation import records
-from seenit.investigation.learning import extraction_model, session_of
+from seenit.investigation.learning import extraction_model, lessons_namespace
 from seenit.llm import ModelFactory
 from seenit.memories import writing
 from seenit.memories.model import Draft, MemoryFields
@@ -35,7 +35,7 @@ def run_extraction(resources: Resources, build_model: ModelFactory, job: Job) ->
                 draft = Draft(
                     one.content,
                     fields,
-                    f"/team/lessons/{session_of(investigation.id)}",
+                    lessons_namespace(investigation.id),
                     agent_id=investigation.agent_id or str(choice),
                     investigation_id=str(investigation.id),
                     is_derived=True,

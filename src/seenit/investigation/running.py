@@ -97,10 +97,8 @@ class Runner:
                 )
                 workspace.standard_checks(allowed)
         except KeyboardInterrupt:
-            investigation.status, investigation.notes = (
-                InvestigationStatus.FAILED,
-                [*investigation.notes, "It was interrupted."],
-            )
+            investigation.status = InvestigationStatus.FAILED
+            investigation.notes.append("It was interrupted.")
             workspace.save()
             raise
         workspace.rank_findings()

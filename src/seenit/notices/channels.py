@@ -1,7 +1,7 @@
 """The places that messages go to, and what each of them wants."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 from fnmatch import fnmatchcase
@@ -46,17 +46,7 @@ def all_channels(connection: sa.Connection, settings: Settings) -> dict[str, Cha
     """By key. A route that names a subscribers' chat channel narrows what it gets, and does not double it."""
     webhook = settings.slack_webhook_url
     subscribed = _subscribers(connection) if webhook else {}
-    channels = [
-        Channel(name, _key(f"route {name}"), route)
-        if route.url
-        else Channel(
-            name,
-            _key(f"route {name}"),
-            route.model_copy(update={"url": webhook}),
-            subscribed.get(route.channel or "", ()),
-        )
-        for name, route in settings.notice_routes.items()
-    ]
+    channels = [_routed(name, route, settings, subscribed) for name, route in settings.notice_routes.items()]
     if webhook:
         routed = {route.channel for route in settings.notice_routes.values() if not route.url}
         everything = Route.model_construct(url=webhook, alerts=True, digest=True)
@@ -77,6 +67,15 @@ def quiet_for(reader: Preferences, now: datetime) -> timedelta:
         datetime.combine(local.date(), time.fromisoformat(hours[edge]), reader.zone) for edge in ("start", "end")
     )
     return (end - local) % day if (local - start) % day < (end - start) % day else timedelta()
+
+
+def _routed(name: str, route: Route, settings: Settings, subscribed: Mapping[str, Sequence[str]]) -> Channel:
+    """A route with no url of its own posts through the chat webhook, to a channel that may have subscribers."""
+    key = _key(f"route {name}")
+    if route.url:
+        return Channel(name, key, route)
+    in_chat = route.model_copy(update={"url": settings.slack_webhook_url})
+    return Channel(name, key, in_chat, subscribed.get(route.channel or "", ()))
 
 
 def _subscribers(connection: sa.Connection) -> dict[str, list[str]]:

@@ -87,6 +87,5 @@ def _news_in(
 
 
 def _place_key(arrival: Arrival) -> str:
-    return hashlib.sha256(json.dumps([arrival.place.service, arrival.place.env, arrival.level]).encode()).hexdigest()[
-        :16
-    ]
+    where = json.dumps([arrival.place.service, arrival.place.env, arrival.level])
+    return hashlib.sha256(where.encode()).hexdigest()[:16]

@@ -15,6 +15,8 @@ from seenit.sources.registry import source_names
 _LEADS_ONLY = source_names(SourceKind.MEMORY, SourceKind.WEB)
 _LOWEST_CONFIDENCE = 0.4
 _NAME = re.compile(r"[\w./:@-]*(?:\d|\w[_./-]\w)[\w./:@-]*\w|\d|(?<=[a-z,] )[A-Z]\w+")
+# A hyphenated word such as long-running, unless it ends as a service's name does, such as billing-api.
+_PLAIN_ENGLISH = re.compile(r"(?:[a-z]+-)+(?!(?:api|service|svc|db|worker|server|gateway|proxy|cache|app|prod)$)[a-z]+")
 
 
 def conclusion_from(answer: CauseAnswer, evidence: Sequence[Evidence], question: str) -> Conclusion:
@@ -60,30 +62,9 @@ def knowledge_from(fact: Fact, evidence: Sequence[Evidence]) -> Knowledge | None
 
 def has_unsupported_name(statement: str, entities: Iterable[str], source: str) -> bool:
     """Whether it has an identifier, number, proper name or entity that the source lacks."""
-    names = [
-        name
-        for name in _NAME.findall(statement)
-        if not re.fullmatch(r"[a-z]+(?:-[a-z]+)+", name) or _looks_like_a_service(name)
-    ]
+    names = [name for name in _NAME.findall(statement) if not _PLAIN_ENGLISH.fullmatch(name)]
     return any(
         not re.search(rf"(?<![^\W_]){re.escape(name)}(?!\d)", source, re.IGNORECASE) for name in (*names, *entities)
-    )
-
-
-def _looks_like_a_service(name: str) -> bool:
-    """Whether a hyphenated word is a name such as billing-api, and not plain English such as long-running."""
-    return name.rpartition("-")[2] in (
-        "api",
-        "service",
-        "svc",
-        "db",
-        "worker",
-        "server",
-        "gateway",
-        "proxy",
-        "cache",
-        "app",
-        "prod",
     )
 
 

@@ -30,11 +30,15 @@ FOLLOW_UP = (
 )
 EXTRACT = (
     "Write up to {count} lessons from this investigation that will help in a later one. Each is one statement of "
-    "15 to 80 "
-    "words that stands alone. Name nothing that the investigation does not name."
+    "15 to 80 words that stands alone. Name nothing that the investigation does not name."
 )
 PING = "Answer in one word."
 PING_TOOLS = "Call get_status once, then answer in one word with what it returned."
+
+
+def room_for_evidence(is_small: bool) -> int:
+    """In characters, for one prompt."""
+    return 4_000 if is_small else 24_000
 
 
 def cause_of(investigation: Investigation) -> str:

@@ -65,7 +65,7 @@ def enrich(model: Model, settings: Settings, failure_text: str, fix: Fix) -> str
 def follow_up(
     model: Model, settings: Settings, investigation: Investigation, said: Sequence[str], question: str
 ) -> str:
-    room = 4_000 if settings.small_model else 24_000
+    room = prompts.room_for_evidence(settings.small_model)
     prompt = (
         prompts.subject(investigation, room // 4)
         + prompts.tagged("root_cause", prompts.cause_of(investigation))

@@ -76,8 +76,7 @@ class Supervisor:
 
     @property
     def _room(self) -> int:
-        """Characters of evidence in one prompt."""
-        return 4_000 if self._asker.is_small else 24_000
+        return prompts.room_for_evidence(self._asker.is_small)
 
     @property
     def _background(self) -> str:

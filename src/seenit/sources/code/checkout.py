@@ -1,29 +1,15 @@
 """A local git checkout. Only the files that git tracks can be read."""
 
 import os
-import subprocess
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
 from seenit.errors import NotFoundError, UnavailableError
 from seenit.sources.code.repository import FILE_MODES, LARGEST_FILE, Commit
-from seenit.sources.phrases import one_line
 from seenit.support.counting import counted
+from seenit.support.git import Git
 from seenit.support.threads import Once
-
-# A repository's own configuration must not get to run a program, nor a path to act as a pattern.
-_GIT = (
-    "git",
-    "--literal-pathspecs",
-    "--no-optional-locks",
-    "-c",
-    "core.fsmonitor=false",
-    "-c",
-    "log.showSignature=false",
-)
-# A git hook passes these on, and they would point at another repository.
-_OTHER_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 
 
 class Checkout:
@@ -38,8 +24,7 @@ class Checkout:
         return f"{self._root()}, {counted(len(self.files(None)), 'tracked file')}"
 
     def resolve(self, name: str) -> str | None:
-        found = self._run(self._root(), "rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
-        return found.stdout.decode().strip() if found.returncode == 0 else None
+        return Git(self._root(), self._seconds).resolve(name)
 
     def files(self, revision: str | None) -> set[str]:
         def listed() -> set[str]:
@@ -90,28 +75,10 @@ class Checkout:
 
     def _root(self) -> Path:
         def top() -> Path:
-            output = _output(self._run(self._folder.expanduser(), "rev-parse", "--show-toplevel"))
+            output = Git(self._folder.expanduser(), self._seconds).output("rev-parse", "--show-toplevel")
             return Path(os.fsdecode(output).rstrip("\r\n")).resolve()
 
         return self._once.get("root", top)
 
     def _git(self, *arguments: str) -> bytes:
-        return _output(self._run(self._root(), *arguments))
-
-    def _run(self, folder: Path, *arguments: str) -> subprocess.CompletedProcess[bytes]:
-        environment = {name: value for name, value in os.environ.items() if name not in _OTHER_REPOSITORY}
-        # A partial clone would otherwise fetch what it lacks.
-        environment |= {"GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_PROMPT": "0"}
-        command = [*_GIT, "-c", "core.quotePath=false", "-C", str(folder), *arguments]
-        try:
-            return subprocess.run(
-                command, capture_output=True, stdin=subprocess.DEVNULL, env=environment, timeout=self._seconds
-            )
-        except (OSError, subprocess.TimeoutExpired) as error:
-            raise UnavailableError(f"Cannot run git ({type(error).__name__}).") from error
-
-
-def _output(process: subprocess.CompletedProcess[bytes]) -> bytes:
-    if process.returncode:
-        raise UnavailableError(f"Cannot read the checkout: {one_line(process.stderr.decode(errors='replace'))}")
-    return process.stdout
+        return Git(self._root(), self._seconds).output(*arguments)

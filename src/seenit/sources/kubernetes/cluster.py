@@ -57,9 +57,6 @@ class Cluster:
                 raise
             return []
 
-    def log(self, namespace: str, pod: str, **parameters: Any) -> str:
-        return self.connection.log(namespace, pod, **parameters)
-
     def services(self) -> set[str]:
         return {name_of(one) for kind in WORKLOADS for one in self.objects_if_allowed(kind, self.namespace())}
 

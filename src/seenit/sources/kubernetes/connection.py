@@ -49,9 +49,6 @@ class Connection:
             except ValueError:
                 raise UnavailableError("The answer is not Kubernetes's. Check the kubeconfig's server.") from None
 
-    def log(self, namespace: str, pod: str, **parameters: Any) -> str:
-        return "\n".join(self.log_lines(namespace, pod, **parameters))
-
     def log_lines(self, namespace: str, pod: str, **parameters: Any) -> Generator[str, None, None]:
         """As they arrive, so that a reader can stop early. A line that never ends is cut."""
         with self._answer(f"/api/v1/namespaces/{checked(namespace)}/pods/{checked(pod)}/log", parameters) as response:

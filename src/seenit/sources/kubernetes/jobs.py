@@ -1,11 +1,11 @@
 """Jobs that have failed, or cannot make their pods."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from seenit.sources.kubernetes.admission import refusal
 from seenit.sources.kubernetes.findings import symptom
+from seenit.sources.kubernetes.names import without_run_number
 from seenit.sources.kubernetes.objects import condition, created, field, moment, name_of
 from seenit.sources.kubernetes.snapshot import Snapshot
 from seenit.sources.model import Observation, Severity
@@ -14,7 +14,7 @@ from seenit.sources.phrases import both_ends
 
 def describe_jobs(snapshot: Snapshot) -> Iterator[Observation]:
     """Of a cron job's runs, only the latest counts."""
-    latest = {re.sub(r"-\d{8,}$", "", name_of(job)): job for job in sorted(snapshot.all("jobs"), key=created)}
+    latest = {without_run_number(name_of(job)): job for job in sorted(snapshot.all("jobs"), key=created)}
     for name, job in latest.items():
         failed = condition(job, "Failed")
         at = moment(failed.get("lastTransitionTime"))

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
+from seenit.sources.kubernetes.names import without_run_number
+
 Object = dict[str, Any]
 _APP_LABELS = ("app.kubernetes.io/name", "app", "k8s-app")
 _QUANTITY = re.compile(r"([+-]?[\d.]+(?:[eE][+-]?\d+)?)([A-Za-z]*)")
@@ -35,19 +37,22 @@ def condition(one: Object, kind: str) -> Object:
 
 def service_of(one: Object) -> str:
     """A pod's workload, or else its app label."""
-    labels = field(one, "metadata.labels") or {}
+    labels = labels_of(one)
     for owner in field(one, "metadata.ownerReferences") or []:
         if owner["kind"] == "ReplicaSet":
             revision = labels.get("pod-template-hash") or labels.get("rollouts-pod-template-hash")
             return str(owner["name"].removesuffix(f"-{revision}"))
         if owner["kind"] in ("StatefulSet", "DaemonSet", "Job"):
-            return re.sub(r"-\d{8,}$", "", owner["name"])  # A cron job numbers its jobs.
+            return without_run_number(owner["name"])
     return str(next((labels[label] for label in _APP_LABELS if label in labels), name_of(one)))
 
 
 def belongs(one: Object, services: set[str] | None) -> bool:
-    labels = field(one, "metadata.labels") or {}
-    return services is None or bool(services & {name_of(one), service_of(one), *map(labels.get, _APP_LABELS)})
+    return services is None or bool(services & {name_of(one), service_of(one), *map(labels_of(one).get, _APP_LABELS)})
+
+
+def is_owned_by(one: Object, controller: Object) -> bool:
+    return any(owner["uid"] == controller["metadata"]["uid"] for owner in field(one, "metadata.ownerReferences") or [])
 
 
 def labels_of(one: Object) -> dict[str, str]:

@@ -6,7 +6,16 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from seenit.redaction import data_without_secrets
-from seenit.sources.kubernetes.objects import Object, condition, field, moment, name_of, pairs
+from seenit.sources.kubernetes.objects import (
+    Object,
+    condition,
+    containers_of,
+    field,
+    is_owned_by,
+    moment,
+    name_of,
+    pairs,
+)
 from seenit.sources.model import Observation
 from seenit.sources.phrases import one_line, some_of
 
@@ -25,8 +34,7 @@ class _Revision(NamedTuple):
 
 def describe_rollouts(workload: Object, history: list[Object], start: datetime, end: datetime) -> Iterator[Observation]:
     """`history` holds the namespace's replica sets and controller revisions."""
-    name, uid = name_of(workload), workload["metadata"]["uid"]
-    owned = [one for one in history if any(o["uid"] == uid for o in field(one, "metadata.ownerReferences") or [])]
+    name, owned = name_of(workload), [one for one in history if is_owned_by(one, workload)]
     revisions = sorted((_revision(one, workload) for one in owned), key=lambda revision: revision.number)
     for before, after in pairwise([None, *revisions]):
         # A first revision changed nothing, and there is nothing to roll it back to.
@@ -73,7 +81,7 @@ def _shown(name: str, value: str | None) -> str:
 def _settings(template: Object) -> dict[tuple[str, str], str]:
     """What an engineer would look for in a diff of the pod template, by container and name."""
     found: dict[tuple[str, str], str] = {}
-    for container in [*(field(template, "spec.containers") or []), *(field(template, "spec.initContainers") or [])]:
+    for container in containers_of(template.get("spec") or {}):
         values = {"image": container.get("image")}
         values["command"] = " ".join([*container.get("command", []), *container.get("args", [])])
         for variable in container.get("env") or []:

@@ -28,8 +28,8 @@ _REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 _CONTROL_PLANE = ("node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master")
 _CORDON = "node.kubernetes.io/unschedulable"
 # The scheduler gives each node's first objection. These are in reverse order, so that the first one found is what
-# stopped the nodes that came closest.
-_OBJECTIONS = (
+# stopped the nodes that came closest. It raises the first four only against a node that has room.
+_AFTER_ROOM = (
     (r"anti-affinity", "pod anti-affinity", "Relax the anti-affinity rule, run fewer replicas or add a node."),
     (r"pod affinity", "pod affinity", "Correct the pod's affinity rule, or start the pods that it asks for."),
     (r"topology spread", "topology spread", "Relax the spread constraint, or add a node where one is missing."),
@@ -38,6 +38,9 @@ _OBJECTIONS = (
         "volume on another node",
         "Let the pod run where its volume is.",
     ),
+)
+_OBJECTIONS = (
+    *_AFTER_ROOM,
     (r"max volume count", "too many volumes", "Add a node, or attach fewer volumes."),
     (r"Too many pods", "too many pods", "Add a node, or raise the nodes' limit on pods."),
     (r"free ports", "host port taken", "Remove the pod's hostPort, or choose a free one."),
@@ -162,7 +165,7 @@ def _no_room(pod: Object, nodes: list[Object], said: str) -> Observation | None:
             text = f"it requests {_size(asked, resource)}, but the largest node offers {_size(max(sizes), resource)}"
             fault = Fault("unschedulable", (f"{resource} request above any node",))
             return contradiction(text, fault, f"Request less {resource}, or add a larger node.")
-    if any(re.search(pattern, said) for pattern, *_ in _OBJECTIONS[:4]):
+    if any(re.search(pattern, said) for pattern, *_ in _AFTER_ROOM):
         return None  # Some nodes had room, and were ruled out for another reason.
     resource = max(short, key=lambda name: short[name])
     text = f"it requests {_size(_requested(pod, resource), resource)}, but no node that it may use has that much free"

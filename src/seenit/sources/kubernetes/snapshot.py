@@ -71,12 +71,15 @@ class Snapshot:
         self.read = read
         self.start = start
         self.now = now
+        self._by_name: dict[str, dict[str, Object]] = {}
 
     def all(self, kind: str) -> list[Object]:
         return self.read(kind) or []
 
     def named(self, kind: str) -> dict[str, Object]:
-        return {name_of(one): one for one in self.all(kind)}
+        if kind not in self._by_name:
+            self._by_name[kind] = {name_of(one): one for one in self.all(kind)}
+        return self._by_name[kind]
 
     def lacks(self, kind: str, name: str) -> bool:
         """True only if the kind could be read."""

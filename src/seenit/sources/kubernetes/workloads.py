@@ -5,7 +5,17 @@ from dataclasses import replace
 from seenit.sources.kubernetes.admission import refusal
 from seenit.sources.kubernetes.findings import contradiction, suspicion, symptom
 from seenit.sources.kubernetes.hosts import addresses_of
-from seenit.sources.kubernetes.objects import Object, condition, created, field, last_edited, moment, name_of, pairs
+from seenit.sources.kubernetes.objects import (
+    Object,
+    condition,
+    created,
+    field,
+    is_owned_by,
+    last_edited,
+    moment,
+    name_of,
+    pairs,
+)
 from seenit.sources.kubernetes.snapshot import App, Snapshot, last_seen
 from seenit.sources.model import Fault, Observation, Severity, Witness
 from seenit.sources.phrases import both_ends, some_of
@@ -47,10 +57,7 @@ def _refused(snapshot: Snapshot, app: App, controller: Object) -> Observation | 
 
 
 def _is_in_use(replica_set: Object, controller: Object) -> bool:
-    owners = field(replica_set, "metadata.ownerReferences") or []
-    return field(replica_set, "spec.replicas") != 0 and any(
-        one["uid"] == controller["metadata"]["uid"] for one in owners
-    )
+    return field(replica_set, "spec.replicas") != 0 and is_owned_by(replica_set, controller)
 
 
 def _none_wanted(snapshot: Snapshot, app: App, controller: Object, *, is_called: bool) -> Observation:

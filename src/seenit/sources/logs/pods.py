@@ -12,7 +12,7 @@ from functools import partial
 
 from seenit.errors import SeenitError
 from seenit.sources.kubernetes.cluster import Cluster
-from seenit.sources.kubernetes.objects import Object, belongs, condition, field, name_of, service_of
+from seenit.sources.kubernetes.objects import Object, belongs, field, is_ready, name_of, service_of
 from seenit.sources.kubernetes.pods import statuses_of
 from seenit.sources.logs.records import TROUBLE_STARTS, TROUBLE_WORDS, Batch, Query, as_records, read_line
 from seenit.support.counting import counted
@@ -126,8 +126,8 @@ class PodLogs:
 
 
 def _health(pod: Object) -> tuple[bool, int]:
-    is_ready = condition(pod, "Ready").get("status") == "True" or field(pod, "status.phase") == "Succeeded"
-    return is_ready, -sum(container.get("restartCount", 0) for container in statuses_of(pod))
+    is_fine = is_ready(pod) or field(pod, "status.phase") == "Succeeded"
+    return is_fine, -sum(container.get("restartCount", 0) for container in statuses_of(pod))
 
 
 def _runs(pod: Object) -> Iterator[tuple[str, bool]]:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from seenit.sources.kubernetes.names import OF_CRON_RUN, OF_REPLICA_SET, RANDOM
 from seenit.sources.quoting import literal_pattern
 
 Area = Literal["performance", "errors", "resources", "availability", "custom"]
@@ -39,9 +40,7 @@ def _rate(*names: str, where: str = "") -> str:
     return " or ".join(f"rate({name}{{{_IN}{where}}}[5m])" for name in names)
 
 
-# Kubernetes makes the suffixes of pods' names from these characters.
-_RANDOM = "[bcdfghjklmnpqrstvwxz2456789]"
-_POD_NAME = f"(.+?)(?:-{_RANDOM}{{6,10}}|-[0-9]{{8,}})?-(?:{_RANDOM}{{5}}|[0-9]+)"
+_POD_NAME = f"(.+?)(?:{OF_REPLICA_SET}|{OF_CRON_RUN})?-(?:{RANDOM}{{5}}|[0-9]+)"
 
 
 def _by_container(aggregate: str, series: str) -> str:
