@@ -1,6 +1,5 @@
 """From a sender's record to an event: its redacted failure, its place, and what tells it from every other event."""
 
-import re
 import secrets
 from collections import Counter, OrderedDict
 from collections.abc import Iterable, Iterator
@@ -18,12 +17,13 @@ from seenit.failures.reading import Sighting, main_failure
 from seenit.failures.structured import SentException, SentFrame, failure_from
 from seenit.problems.model import Place
 from seenit.redaction import without_secrets
+from seenit.support.regex import regex
 
 LONGEST_TEXT = 200_000
 _LARGEST_CACHED = 30_000
 _MOST_UNDATED = 20_000
-_PLACEHOLDER = re.compile(r"%(?:\(\w*\))?[-+#\d.]*[a-zA-Z]|\{[^{}]*\}")
-_WORD = re.compile(r"[^\W\d_]{2}")
+_PLACEHOLDER = regex(r"%(?:\(\w*\))?[-+#\d.]*[a-zA-Z]|\{[^{}]*\}")
+_WORD = regex(r"[^\W\d_]{2}")
 _EARLIEST, _LATEST = datetime(2000, 1, 2, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
 
 

@@ -1,6 +1,5 @@
 """JUnit XML: one failure for each failed test."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
@@ -11,11 +10,12 @@ from seenit.failures.lines import Text
 from seenit.failures.passage import Found
 from seenit.failures.reading import Tally, main_failure, read_failures
 from seenit.failures.signature import signature_of
+from seenit.support.regex import regex
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
 
-_START = re.compile(r"\ufeff?\s*(?:<\?[^>]*>\s*|<!--[^>]*>\s*|<!DOCTYPE[^<>]*>\s*)*<testsuites?[\s/>]")
+_START = regex(r"\ufeff?\s*(?:<\?[^>]*>\s*|<!--[^>]*>\s*|<!DOCTYPE[^<>]*>\s*)*<testsuites?[\s/>]")
 _MOST_FAILED_TESTS = 2_000
 
 

@@ -1,6 +1,5 @@
 """Sentry's protocol: the DSN, the key, envelopes and events."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC
@@ -12,11 +11,12 @@ from seenit.failures.sentry_events import exceptions_of, language_of, message_of
 from seenit.problems.model import Place
 from seenit.support.loose_json import Object, list_in, object_in, parsed, text_in
 from seenit.support.moments import moment_of
+from seenit.support.regex import regex
 
 MOST_ITEMS = 1_000
-_KEY = re.compile(r"sentry_key\s*=\s*([^\s,]+)")
-_KEY_IN_DSN = re.compile(r"\w+://([^:@/]+)[:@]")
-_DEFAULT_FINGERPRINT = re.compile(r"\{\{ *default *\}\}")
+_KEY = regex(r"sentry_key\s*=\s*([^\s,]+)")
+_KEY_IN_DSN = regex(r"\w+://([^:@/]+)[:@]")
+_DEFAULT_FINGERPRINT = regex(r"\{\{ *default *\}\}")
 # A message is sent as `info` unless its author says otherwise, and sending it was deliberate.
 _LEVELS: dict[str, Level] = {
     "fatal": "fatal",

@@ -1,7 +1,6 @@
 """Logs as Fluent Bit, Vector and their like send them: a JSON array, JSON Lines or plain text."""
 
 import json
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime, tzinfo
@@ -17,18 +16,19 @@ from seenit.failures.unwrap.records import read_record
 from seenit.problems.model import Place
 from seenit.support.loose_json import Object, object_in, parsed, text_in
 from seenit.support.moments import moment_of
+from seenit.support.regex import regex
 
 _MESSAGE = ("log", "message", "msg", "MESSAGE", "textPayload", "event", "body", "@m", "@mt")
 _TIME = ("@timestamp", "timestamp", "time", "ts", "@t", "date")
 # A transport can give every line a `severity`, but only a logger writes these, once for each whole record.
 _LOGGERS_LEVEL = ("level", "levelname", "lvl", "log.level", "@l")
 # Other fields may hold a request or a user, so they go no further.
-_ABOUT_THE_FAILURE = re.compile(
+_ABOUT_THE_FAILURE = regex(
     r"(?i)severity|logger(?:_?name)?|@x|exc_(?:info|text)|throwable|traceback|stack(?:_?trace)?"
     r"|(?:err|error|exception)(?:[._]?(?:message|type|kind|name|class|stack(?:_?trace)?))?"
 )
 _OF_AN_ERROR = ("type", "kind", "name", "class", "message", "stack", "stack_trace", "stacktrace")
-_JSON_ARRAY = re.compile(r'\s*\[\s*(?:\{\s*["}]|")')
+_JSON_ARRAY = regex(r'\s*\[\s*(?:\{\s*["}]|")')
 
 
 def read_shipment(body: bytes, now: datetime, zone: tzinfo | None) -> list[Record]:

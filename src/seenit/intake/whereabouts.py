@@ -1,6 +1,5 @@
 """Where a problem occurs, and samples of its recent events."""
 
-import re
 import time
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -15,13 +14,14 @@ from seenit.problems.rows import problem_row
 from seenit.redaction import redact
 from seenit.store.intake_tables import samples
 from seenit.store.tables import occurrences, problems, signatures
+from seenit.support.regex import regex
 
 MOST_PLACES = 50
 MOST_SAMPLES = 5
 _LONGEST_SAMPLE = 1_000
 _SECONDS_BETWEEN_SAMPLES = 60
 _MOST_WATCHED = 20_000
-_TRACE_ID = re.compile(r"[0-9a-f]{16}|[0-9a-f]{32}")
+_TRACE_ID = regex(r"[0-9a-f]{16}|[0-9a-f]{32}")
 # Locked, so that the signature cannot be forgotten before its sample is written.
 _SIGNATURES = (
     sa.select(*signatures.c["id", "problem_id", "digest"])

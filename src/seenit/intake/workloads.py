@@ -1,26 +1,24 @@
 """Which workload an alert is about. In a cluster, `service` often names the exporter that measured it."""
 
-import re
 from collections.abc import Iterator, Mapping
 
 from seenit.problems.model import Place
 from seenit.sources.kubernetes.names import OF_CRON_RUN, OF_REPLICA_SET, RANDOM
+from seenit.support.regex import regex
 
 # These report on other things, and Prometheus labels what they report with their own service, pod and container.
-_EXPORTER = re.compile(
-    r"kube-state-metrics|kubelet|cadvisor|node-exporter|blackbox-exporter|pushgateway|kube-rbac-proxy"
-)
+_EXPORTER = regex(r"kube-state-metrics|kubelet|cadvisor|node-exporter|blackbox-exporter|pushgateway|kube-rbac-proxy")
 _NAMES = (
     *("service", "service_name", "app"),
     *("workload", "deployment", "statefulset", "daemonset", "cronjob", "job_name", "replicaset"),
     *("horizontalpodautoscaler", "pod", "pod_name", "container"),
 )
-_POD_ENDING = re.compile(rf"(?:{OF_REPLICA_SET}|{OF_CRON_RUN})?-{RANDOM}{{5}}$|-\d+$")
+_POD_ENDING = regex(rf"(?:{OF_REPLICA_SET}|{OF_CRON_RUN})?-{RANDOM}{{5}}$|-\d+$")
 _ENDINGS = {
     "pod": _POD_ENDING,
     "pod_name": _POD_ENDING,
-    "replicaset": re.compile(f"{OF_REPLICA_SET}$"),
-    "job_name": re.compile(f"{OF_CRON_RUN}$"),
+    "replicaset": regex(f"{OF_REPLICA_SET}$"),
+    "job_name": regex(f"{OF_CRON_RUN}$"),
 }
 _LONGEST = 200
 

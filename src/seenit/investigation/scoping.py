@@ -7,8 +7,9 @@ from difflib import get_close_matches
 
 from seenit.errors import InputError
 from seenit.investigation.spoken_times import AFTER, UNITS, length_in, moment_in, span_in
+from seenit.support.regex import regex
 
-_DURATION = re.compile(r"(\d{1,6}(?:\.\d+)?) ?(?!mo)([smhdw])[a-z]*", re.IGNORECASE)
+_DURATION = regex(r"(\d{1,6}(?:\.\d+)?) ?(?!mo)([smhdw])[a-z]*", re.IGNORECASE)
 _LONGEST = timedelta(days=30)
 
 

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
+from seenit.support.regex import regex
+
 UNITS = {"s": 1, "m": 60, "h": 3_600, "d": 86_400, "w": 604_800}
 AFTER = timedelta(minutes=10)
 """How long a window goes on after the moment that it is about."""
@@ -34,17 +36,17 @@ _ZONE = r"(?: ?(?P<utc>utc|gmt|z))?\b"
 _DAY_NAME = rf"(?:{'|'.join([*_DAYS, *_WEEKDAYS])}|20\d\d-\d\d-\d\d)"
 
 # After "for", the unit must be a word of its own, because 500m is also an amount of CPU.
-_LAST = re.compile(rf"\b(?:last|past|for(?: about| over| almost)?(?= (?:[\d.]+|[a-z]+) )) (?:{_COUNT} ?)?{_UNIT}")
-_AGO = re.compile(rf"(?<![\w.]){_COUNT} ?{_UNIT} ago\b")
-_DAY = re.compile(rf"(?<!than )(?<!every )(?<!compared to )(?<!compared with )(?<![\w/-])({_DAY_NAME})(?:\b|(?=t\d))")
-_AT = re.compile(
+_LAST = regex(rf"\b(?:last|past|for(?: about| over| almost)?(?= (?:[\d.]+|[a-z]+) )) (?:{_COUNT} ?)?{_UNIT}")
+_AGO = regex(rf"(?<![\w.]){_COUNT} ?{_UNIT} ago\b")
+_DAY = regex(rf"(?<!than )(?<!every )(?<!compared to )(?<!compared with )(?<![\w/-])({_DAY_NAME})(?:\b|(?=t\d))")
+_AT = regex(
     rf"(?:^|\b(?:since|at|around|about|from|after|between|{_DAY_NAME})[ t])(?P<first>{_CLOCK})"
     rf"(?:(?: and | to | until | ?[-\N{{EN DASH}}] ?)(?P<last>{_CLOCK}))?{_ZONE}"
 )
-_ONLY_A_TIME = re.compile(rf"(?:(?:{_DAY_NAME}|{_CLOCK}|at|utc|gmt) ?){{1,4}}")
-_SINCE = re.compile(rf"\bsince\b|\b(?:from|after) (?:{_CLOCK}|{_DAY_NAME})")
-_IS_OVER = re.compile(r"\b(?:was|were|did|happened|went|had)\b")
-_GOES_ON = re.compile(r"\b(?:since|start\w*|began|is|are|has|have|now|still|fine|ok|okay|worked|working)\b")
+_ONLY_A_TIME = regex(rf"(?:(?:{_DAY_NAME}|{_CLOCK}|at|utc|gmt) ?){{1,4}}")
+_SINCE = regex(rf"\bsince\b|\b(?:from|after) (?:{_CLOCK}|{_DAY_NAME})")
+_IS_OVER = regex(r"\b(?:was|were|did|happened|went|had)\b")
+_GOES_ON = regex(r"\b(?:since|start\w*|began|is|are|has|have|now|still|fine|ok|okay|worked|working)\b")
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,13 +1,13 @@
 """Which services call which, and which of them an error's words name."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 
 from seenit.sources.model import Workload
+from seenit.support.regex import regex
 
 # A word after a single slash is part of a path.
-_ADDRESS = re.compile(r"(?:(?<=//)|(?<![\w./-])|(?<=/)(?=\d+\.\d))([A-Za-z0-9][\w.-]*)(:\d+)?")
+_ADDRESS = regex(r"(?:(?<=//)|(?<![\w./-])|(?<=/)(?=\d+\.\d))([A-Za-z0-9][\w.-]*)(:\d+)?")
 
 
 def addresses_in(text: str) -> set[str]:

@@ -7,11 +7,12 @@ from pydantic import SecretStr
 from seenit.errors import SettingsError
 from seenit.settings import Settings
 from seenit.sources.api import Api, bearer
+from seenit.support.regex import regex
 
-_REPOSITORY = re.compile(r"(?:https://[^/]+/)?([\w-]+/(?!\.+(?:\.git)?/?$)[\w.-]+?)(?:\.git)?/?", re.ASCII)
+_REPOSITORY = regex(r"(?:https://[^/]+/)?([\w-]+/(?!\.+(?:\.git)?/?$)[\w.-]+?)(?:\.git)?/?", re.ASCII)
 _PUBLIC = "https://api.github.com"
 # The two forms that the address of GitHub Enterprise's API takes.
-_ENTERPRISE = re.compile(r".*/api/v3|https://[^/]+\.ghe\.com", re.IGNORECASE)
+_ENTERPRISE = regex(r".*/api/v3|https://[^/]+\.ghe\.com", re.IGNORECASE)
 
 
 def github_api(settings: Settings) -> Api:

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from seenit.sources.model import Fault
+from seenit.support.regex import regex
 
 # Each row is a kind of cause and its usual wordings. The first row that matches is used.
 _WORDINGS = {
@@ -58,10 +59,10 @@ _WORDINGS = {
         r"|failure in name resolution|could not (?:resolve|translate) host|host not found|produced zero addresses"
     ),
 }
-_PATTERNS = {kind: re.compile(wording, re.IGNORECASE) for kind, wording in _WORDINGS.items()}
+_PATTERNS = {kind: regex(wording, re.IGNORECASE) for kind, wording in _WORDINGS.items()}
 # These words fit too many causes for a fix to carry over to another error that has them.
 _BROAD = ("missing file", "missing code", "access refused", "schema mismatch", "lock wait", "rate limited")
-_UNREACHABLE = re.compile(
+_UNREACHABLE = regex(
     r"connection (?:refused|reset|error|timed out|closed)|ECONN\w+|ETIMEDOUT|EHOSTUNREACH|no route to host|unreachable"
     r"|(?:unable|failed|not possible|could ?n[o']t|cannot|can't) ?(?:to)? ?connect"
     r"|connect(?:ion)? ?(?:timeout|exception)"
@@ -70,7 +71,7 @@ _UNREACHABLE = re.compile(
     r"|status\W{1,3}50[234]\b|no (?:servers|instances) available",
     re.IGNORECASE,
 )
-_REFUSED = re.compile(r"connection refused|ECONNREFUSED", re.IGNORECASE)
+_REFUSED = regex(r"connection refused|ECONNREFUSED", re.IGNORECASE)
 _LONGEST = 8_000
 _BESIDE = 90
 

@@ -1,7 +1,6 @@
 """Containers' logs through the Kubernetes API, with the previous run of those that restarted."""
 
 import dataclasses
-import re
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -16,6 +15,7 @@ from seenit.sources.kubernetes.objects import Object, belongs, field, is_ready, 
 from seenit.sources.kubernetes.pods import statuses_of
 from seenit.sources.logs.records import TROUBLE_STARTS, TROUBLE_WORDS, Batch, Query, as_records, read_line
 from seenit.support.counting import counted
+from seenit.support.regex import regex
 from seenit.support.threads import Once, in_background
 
 _MOST_LOGS = 24
@@ -25,7 +25,7 @@ _MOST_PICKED = 2_000
 _MOST_CHARACTERS_IN_ALL = 50_000_000
 # Lines are not quite in order, and reading a short log to its end keeps the connection open for the next.
 _MOST_PAST_THE_END = 10_000
-_TROUBLE_WORDS, _TROUBLE_STARTS = re.compile(TROUBLE_WORDS), re.compile(TROUBLE_STARTS)
+_TROUBLE_WORDS, _TROUBLE_STARTS = regex(TROUBLE_WORDS), regex(TROUBLE_STARTS)
 
 _Line = tuple[datetime, str]
 

@@ -1,6 +1,5 @@
 """Group log lines into records. A record is a logger's line and its continuation, such as a stack trace."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
@@ -11,10 +10,11 @@ from seenit.failures.unwrap.escapes import plain_lines
 from seenit.failures.unwrap.line import Level, Line
 from seenit.failures.unwrap.prefixes import strip_prefixes
 from seenit.failures.unwrap.records import read_record
+from seenit.support.regex import regex
 
-_STAMP = re.compile(TIMESTAMP)
+_STAMP = regex(TIMESTAMP)
 # Numbers are volatile, except for a port, a status or a code.
-_VOLATILE = re.compile(
+_VOLATILE = regex(
     rf"{TIMESTAMP}|(?P<kept>(?:[a-z\]]:|\.\d+:|(?i:port|status|code|errno)\W{{1,3}}|\" )[1-9]\d{{0,3}}\b(?!\.))"
     r"|\b[0-9a-f]*\d[0-9a-f-]*\b|\d+"
 )
