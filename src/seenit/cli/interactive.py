@@ -7,7 +7,8 @@ from pathlib import Path
 from seenit.app.base import BaseSeenit
 from seenit.cli.output import notice, print_outline, say
 from seenit.errors import InputError, NotFoundError, SeenitError
-from seenit.investigation.model import SPECIALISTS, Investigation
+from seenit.investigation.model import Investigation
+from seenit.investigation.plans import SPECIALISTS
 from seenit.reports.investigation import outline_investigation
 from seenit.reports.markdown import PROBLEM_MARK, to_markdown
 

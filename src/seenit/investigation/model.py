@@ -8,10 +8,8 @@ from typing import Literal
 from seenit.failures.model import Category
 from seenit.problems.model import Match
 from seenit.sources.model import Evidence, Observation, Severity
-from seenit.sources.registry import source_names
 
 INVESTIGATE_JOB = "investigate"
-SPECIALISTS = source_names()
 CHANGED_BY_HAND = "A person chose these specialists."
 """Shown as a plan's reasoning once the model's own no longer applies."""
 

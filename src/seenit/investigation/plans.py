@@ -5,10 +5,12 @@ from dataclasses import replace
 
 from seenit import checks
 from seenit.errors import InputError
-from seenit.investigation.model import CHANGED_BY_HAND, SPECIALISTS, Investigation, Plan
+from seenit.investigation.model import CHANGED_BY_HAND, Investigation, Plan
 from seenit.settings import Settings
 from seenit.sources.declaration import SourceKind
 from seenit.sources.registry import configured_names, source_names
+
+SPECIALISTS = source_names()
 
 ApprovePlan = Callable[[Plan], Plan | None]
 """Shows a plan to a person. Returns it, perhaps changed, or None to leave it waiting."""

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from seenit.investigation.model import SPECIALISTS, Investigation, Step
-from seenit.investigation.plans import offered_specialists
+from seenit.investigation.model import Investigation, Step
+from seenit.investigation.plans import SPECIALISTS, offered_specialists
 from seenit.investigation.recalled import referenced_memory
 from seenit.redaction import Removal, already_redacted
 from seenit.reports.investigation import outline_investigation
