@@ -15,6 +15,8 @@ EXAMPLES = {
     f"{name}-{n}": code
     for name, text in PAGES.items()
     for n, code in enumerate(re.findall(r"```python\n(.*?)```", text, re.S))
+    # A program that starts with its file's name is run by its page's commands, in test_manual_commands.py.
+    if not re.match(r"# \w+\.py\n", code)
 }
 
 
@@ -45,6 +47,21 @@ def test_every_link_leads_somewhere_and_every_page_is_linked():
     links = [(name, target) for name, text in PAGES.items() for target in re.findall(r"\]\((?!http)([^)#]+)", text)]
     assert [link for link in links if not (ROOT / ("" if link[0] == "README.md" else "docs") / link[1]).exists()] == []
     assert [name for name in PAGES if name != "README.md" and ("README.md", f"docs/{name}") not in links] == []
+
+
+def anchors(page):
+    """As GitHub makes them from headings."""
+    prose = re.sub(r"^```.*?^```", "", page, flags=re.S | re.M)
+    return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in re.findall(r"^#+ (.*)", prose, re.M)}
+
+
+def test_every_link_to_a_section_finds_its_heading():
+    assert [
+        (name, target, anchor)
+        for name, text in PAGES.items()
+        for target, anchor in re.findall(r"\]\((?!http)([^)#]*\.md)?#([^)]+)\)", text)
+        if anchor not in anchors(PAGES[Path(target or name).name])
+    ] == []
 
 
 def test_the_readmes_output_is_the_demos(cli):
