@@ -1,10 +1,10 @@
 """An input as lines, within the limits on size."""
 
-import re
 from collections.abc import Iterable, Iterator
 
 from seenit.errors import InputError
 from seenit.failures.text import CHUNK, LARGEST_INPUT, Text, chunks_of
+from seenit.support.regex import regex
 
 __all__ = ["EMPTY", "LARGEST_INPUT", "SHORTEST_HOLE", "Text", "checked_lines", "split_lines"]
 
@@ -14,7 +14,7 @@ _BINARY_SAMPLE = 4_000
 _BINARY_HEADER = 64
 # Rotation by copytruncate leaves NULs where the old lines were, and a crash where the last ones should be.
 SHORTEST_HOLE = 16
-_NULS = re.compile("(\0+)")
+_NULS = regex("(\0+)")
 
 
 def checked_lines(text: Text) -> Iterator[str]:

@@ -1,6 +1,5 @@
 """Find the failures in one passage of a log."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -17,14 +16,15 @@ from seenit.failures.titles import title
 from seenit.failures.unwrap.line import Level, Line
 from seenit.failures.values import DECIDING_NUMBERS, tokenize
 from seenit.failures.vocabulary import is_marked_as_error
+from seenit.support.regex import regex
 
-_STACK_HINT = re.compile(
+_STACK_HINT = regex(
     r"at |File \"|Traceback|\.py:|^E |goroutine|runtime stack|Caused by|:in |\.php|#0 |@|://|❯|^[^(]*+\(.*:\d"
     r"|0x|#\d|\*\* |BUG(?<!DEBUG)|Oops|[Kk]ernel |protection fault|blocked for|\.swift"
     r"|exception |exit value|eason: +\{|terminat|runtime error|Fatal sig"
     r"|^\s*+(?:created by )?(?:\S++|\S[^\s(]*+\(.*\))$"
 )
-_TYPED = re.compile(
+_TYPED = regex(
     r"(?:Uncaught |Caused by: |Exception in thread \".*?\" |Unhandled exception\. )?(?P<type>(?:\w+(?:\."
     r"|::))*(?:[A-Z]\w*)?(?:Error|Exception))(?:: (?P<message>.+)|:?$)"
 )

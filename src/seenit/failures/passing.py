@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from seenit.failures.roles import Role, announces_trouble, role_of
 from seenit.failures.unwrap import unwrap
 from seenit.failures.vocabulary import tells_of_success
+from seenit.support.regex import regex
 
-_SIGN = re.compile(r"(?i)pass|succe|\bok\b|complete|fail(?:ures|ed)[:=] ?0|\b0 (?:fail|err)|deployed")
-_SUMMARY = re.compile(
+_SIGN = regex(r"(?i)pass|succe|\bok\b|complete|fail(?:ures|ed)[:=] ?0|\b0 (?:fail|err)|deployed")
+_SUMMARY = regex(
     r"""(?i)\W*+(?:(?:tests?|test\ (?:suites|files)|specs):?\ ++)?(?:\d++\ \w++,\ )*+[1-9]\d*+\ (?:tests\ )?
         pass(?:ed|ing)\b(?!.*\bbut\b)
     | \W*+(?:build\ succe(?:ss|ssful|eded)|job\ succeeded|finished:\ success|test\ result:\ ok|result:\ pass|passed!
@@ -21,14 +22,14 @@ _SUMMARY = re.compile(
     re.VERBOSE,
 )
 # Words of success that one step can say while another has failed.
-_ALL_WELL = re.compile(
+_ALL_WELL = regex(
     r"(?i)(?:ed successfully|is successful|succeeded|up.to.date)\W*$|^\W*successfully \w+ed\b"
     r"|^no changes\b|^success: |\bbuilt in [\d.]++m?s$|^\s*Finished .* in [\dm. ]++s$|^(?-i:PASS)$"
     r"|(?:: |found )0 (?:errors|vulnerabilities)\b|^added \d+ packages?\b"
     r"|^\s*+[0-9a-f]{7,}+\.\.[0-9a-f]{7,}+ ++\S++ -> "
 )
-_CONTRAST = re.compile(r"(?i)\b(?:but|not|never|yet|though|although)\b|n't")
-_FAILED = re.compile(r"(?i)\b[1-9]\d* (?:failed|failing|failures?|errors?)\b(?!\.\w)|\b(?:failed|unreachable)=[1-9]")
+_CONTRAST = regex(r"(?i)\b(?:but|not|never|yet|though|although)\b|n't")
+_FAILED = regex(r"(?i)\b[1-9]\d* (?:failed|failing|failures?|errors?)\b(?!\.\w)|\b(?:failed|unreachable)=[1-9]")
 _LAST_LINES = 8
 
 

@@ -1,6 +1,5 @@
 """Read a log of any length line by line, in bounded memory, and yield its failures as they end."""
 
-import re
 from collections import deque
 from collections.abc import Iterator
 
@@ -9,15 +8,16 @@ from seenit.failures.times import TIMESTAMP
 from seenit.failures.unwrap import unwrap
 from seenit.failures.unwrap.line import Line
 from seenit.failures.vocabulary import TROUBLE_HINTS
+from seenit.support.regex import regex
 
 # Input up to this size may be a person's message, and is read whole.
 _MESSAGE_LINES = 300
 _SHORT_MESSAGE_LINES = 12
 _LINES_BEFORE = 12
 _QUIET_LINES = 12
-_TIME = re.compile(TIMESTAMP)
+_TIME = regex(TIMESTAMP)
 # Crash reports whose lines have no alarming word. Each begins with a rare character, which makes the search quick.
-_CRASH_HINTS = re.compile(r"BUG(?<!DEBUG)|Oops|\*\* |\+0x|#\d+ +(?:pc|0x)|Sanitizer|SIG[A-Z]{3}|\{file,")
+_CRASH_HINTS = regex(r"BUG(?<!DEBUG)|Oops|\*\* |\+0x|#\d+ +(?:pc|0x)|Sanitizer|SIG[A-Z]{3}|\{file,")
 # No hint begins in a line's date, and the search costs as much for each character that it is given.
 _DATE = "0123456789-/:.,["
 _PASSAGE_LINES = 4_000

@@ -4,6 +4,8 @@ import re
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 
+from seenit.support.regex import regex
+
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
 _DAY = r"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? )?"
@@ -20,12 +22,12 @@ TIMESTAMP = (
     .replace(" ", "\\ ")
 )  # Escaped spaces, so that verbose patterns can use it too.
 
-_CLOCK_PARTS = re.compile(r"(\d{1,2}):(\d\d):(\d\d)(?:[.,](\d{1,9}))?(?: ([AP])M)?(?![:\d])(.*)")
-_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d)[-/.](\d\d)")
-_MONTH_FIRST = re.compile(rf"(?:(\d{{1,2}})[-/ ])?({_MONTH})(?: {{1,2}}(\d{{1,2}})\b)?")
-_NO_YEAR = re.compile(r"[IWEF]?(\d\d)-?(\d\d) ")
-_OFFSET = re.compile(r" ?([+-])(\d\d):?(\d\d)?")
-_EPOCH = re.compile(r"1\d{9}(?:\d{3}){0,3}(?:\.\d+)?")
+_CLOCK_PARTS = regex(r"(\d{1,2}):(\d\d):(\d\d)(?:[.,](\d{1,9}))?(?: ([AP])M)?(?![:\d])(.*)")
+_YEAR_FIRST = regex(r"(\d{4})[-/.](\d\d)[-/.](\d\d)")
+_MONTH_FIRST = regex(rf"(?:(\d{{1,2}})[-/ ])?({_MONTH})(?: {{1,2}}(\d{{1,2}})\b)?")
+_NO_YEAR = regex(r"[IWEF]?(\d\d)-?(\d\d) ")
+_OFFSET = regex(r" ?([+-])(\d\d):?(\d\d)?")
+_EPOCH = regex(r"1\d{9}(?:\d{3}){0,3}(?:\.\d+)?")
 
 
 def read_time(stamp: str, now: datetime, zone: tzinfo | None) -> datetime | None:

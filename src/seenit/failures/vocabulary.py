@@ -2,8 +2,10 @@
 
 import re
 
+from seenit.support.regex import regex
+
 # Lower-case fragments, for skipping ordinary stretches of a log quickly. They may match too much, never too little.
-TROUBLE_HINTS = re.compile(
+TROUBLE_HINTS = regex(
     r"err|exception|fail|fatal|panic|traceback|crit|emerg|alert|severe|denied|refused|reject|unable|cannot|can't|could"
     r"|not |no such|no space|timed out|timeout|exceed|invalid|unauthor|forbidden|killed|abort|fault|crash|back-?off"
     r"|undefined|unexpected|unknown|unreachable|unavailable|unhealthy|out of|oom|evict|conflict|deadlock|corrupt"
@@ -13,7 +15,7 @@ TROUBLE_HINTS = re.compile(
     r"|\"s\":\s?\"[ef]|no (?:\w+ ){1,3}(?:found|available|left)|no matching|no rule|terminated|unrecogni|ora-|read-only"
 )
 
-_TROUBLE = re.compile(
+_TROUBLE = regex(
     r"""
     (?<![\w/.-])(?<!\w=)(?<!\bno\ )(?<!\b0\ )(?<!\bwithout\ )
     (?: errors?|exception|fail(?:ed|ures?|ing|s)?|fatal|panic(?:ked)?|denied|refused|rejected|unable\ to|cannot|can't
@@ -32,10 +34,10 @@ _TROUBLE = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 )
-_MARKER = re.compile(
+_MARKER = regex(
     r"\s*(?:\S{1,200}: ){0,2}(?:error|fatal(?: error)?|panic|fail|e|err)(?: ?\[\w+\]| [A-Z]+\d+)?[:!]", re.IGNORECASE
 )
-_OUTCOME = re.compile(
+_OUTCOME = regex(
     r"exit(?:ed)?(?: with)?(?: error)?(?: exit)?[ _]?(?:code|status|value)|non-zero"
     r"|(?m:^)(?>.*?\*\*\* \[).*\] Error \d|code=(?:exited|killed)"
     r"|failed with result|(?:build|job|step|command|task|process|tests?|compilation|pipeline) (?:has )?fail(?:ed"
@@ -46,19 +48,19 @@ _OUTCOME = re.compile(
     r"|^\W*(?-i:FAIL):?(?:\s+\S+(?:\s+\W?[\d.]+ ?s\W?)?)?$|^(?>\S+?\.py::)\S++$",
     re.IGNORECASE,
 )
-_SUCCESS = re.compile(
+_SUCCESS = regex(
     r"(?i)^\W*(?:finished(?!: +(?!success))|done|successfully (?:built|installed|tagged))\b|build success|\bfailed=0\b"
     r"|\b\d+ passed\b|^#\d+ DONE|job succeeded"
 )
-_ADVICE = re.compile(
+_ADVICE = regex(
     r"\W*(?:hint|help|tip|note: run with|see |run with|re-?run |try[ :]|consult |to see "
     r"|for (?:more|further) (?:info|detail|help)"
     r"|did you mean|please |you (?:can|may|might) |get more help|background on this error|a complete log"
     r"|https?://\S+\W*$)",
     re.IGNORECASE,
 )
-_REMEDY = re.compile(r"(?i)\W*(?:hint|please|make sure|ensure)\b")
-_POINTS_ELSEWHERE = re.compile(
+_REMEDY = regex(r"(?i)\W*(?:hint|please|make sure|ensure)\b")
+_POINTS_ELSEWHERE = regex(
     r"(?i)\b(?:see|refer|visit|report|contact|again|logs?|output|above|below|details|docs|documentation|help)\b|://| --"
 )
 

@@ -1,22 +1,23 @@
 """Undo what terminals, web pages and one-line transports do to text."""
 
 import html
-import re
+
+from seenit.support.regex import regex
 
 _ESCAPE = r"(?:\x1b|\^\[|\\(?:u001[bB]|x1[bB]|033|e)|#033|\u241b|\ufffd)"
-_TERMINAL_CODE = re.compile(
+_TERMINAL_CODE = regex(
     rf"{_ESCAPE}\[[0-9;?]{{0,40}}[A-Za-z]|\x1b\][^\x07\x1b]{{0,2000}}(?:\x07|\x1b\\)|\[[0-9;]{{1,12}}m(?![\]s])"
 )
-_INVISIBLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u200b-\u200f\u202a-\u202e\u2066-\u2069\ufeff]")
+_INVISIBLE = regex("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u200b-\u200f\u202a-\u202e\u2066-\u2069\ufeff]")
 _TYPOGRAPHY = str.maketrans({"\u00a0": " ", "‘": "'", "’": "'", "“": '"', "”": '"', "\u2028": "\n"})
-_ENTITY = re.compile(r"&(?:#\d{2,4}|#x[0-9a-fA-F]{2,4}|quot|lt|gt|amp|apos|nbsp);")
+_ENTITY = regex(r"&(?:#\d{2,4}|#x[0-9a-fA-F]{2,4}|quot|lt|gt|amp|apos|nbsp);")
 # Copying from a web page turns linked text into Markdown.
-_LINK = re.compile(r"\[([^\[\]]{1,200})\]\(https?://[^\s()]{1,500}\)")
-_BOLD = re.compile(r"\*\*([^\s*][^*]*+)(?<!\s)\*\*")
-_BREAK = re.compile(r"(?:\\{1,2}r)?\\{1,2}n|(?:#015)?#012|<br ?/?>| ?[⏎↵] ?|%0A")
-_TAB = re.compile(r"\\{1,2}t|#011")
+_LINK = regex(r"\[([^\[\]]{1,200})\]\(https?://[^\s()]{1,500}\)")
+_BOLD = regex(r"\*\*([^\s*][^*]*+)(?<!\s)\*\*")
+_BREAK = regex(r"(?:\\{1,2}r)?\\{1,2}n|(?:#015)?#012|<br ?/?>| ?[⏎↵] ?|%0A")
+_TAB = regex(r"\\{1,2}t|#011")
 # What follows an escaped line break in a stack, as opposed to the \n of C:\new.
-_ESCAPED_STACK = re.compile(
+_ESCAPED_STACK = regex(
     r"""(?:\\n|%0A)(?:\\+t|\t|\s{2}|[\w.<>/]*@\w+://|\\+[rn]|\s?at |Traceback|Caused by|goroutine |Stack trace"""
     r"""|fatal: |#\d+ |[\w./-]+\.rb:\d)"""
     r"""|\.rs:\d+:\d+:\\n|#012|<br ?/?>|[⏎↵]"""

@@ -2,11 +2,13 @@
 
 import re
 
+from seenit.support.regex import regex
+
 _EXCEPTION = r"(?:(?:[a-z_]\w*+\.)++[A-Z]\w++: |[A-Z]\w*(?:Error|Exception|Exit|Interrupt|Iteration|Group)(?::|$))"
 _GAP = r"(?<=\S)(?: \|)?[ \t]++"
 # For each runtime: what gives a flattened stack away, and the places where its lines begin.
 _LAYOUTS = [
-    (re.compile(sign), re.compile(starts))
+    (regex(sign), regex(starts))
     for sign, starts in (
         (
             r'[^\s|][ \t]++File "[^"]{1,300}", line \d',
@@ -43,8 +45,8 @@ _LAYOUTS = [
     )
 ]
 _SIGNS = ('File "', "at ", "goroutine", "Stack trace", ".rb:", "@http", "@file")
-_GEM_FRAME = re.compile(r"\s*(?:(?:\d+: )?from |# |[\w-]+ \([\w.]+\) )\S+:\d+:in [`'][^']*'$")
-_PYTHON_FRAME_END = re.compile(r'File ".*, in [\w<>.]+$')
+_GEM_FRAME = regex(r"\s*(?:(?:\d+: )?from |# |[\w-]+ \([\w.]+\) )\S+:\d+:in [`'][^']*'$")
+_PYTHON_FRAME_END = regex(r'File ".*, in [\w<>.]+$')
 
 
 def unflatten(text: str) -> list[str]:

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 from seenit.failures.times import CLOCK, TIMESTAMP
 from seenit.failures.unwrap.line import LEVELS
+from seenit.support.regex import regex
 
 LEVEL_WORD = "|".join(
     sorted((name for name in LEVELS if len(name) > 1 and name not in ("normal", "fail")), key=len, reverse=True)
 )
-_PART = re.compile(
+_PART = regex(
     rf"""[ \t]*+(?:
       [\[(]?(?P<stamp>{TIMESTAMP}|{CLOCK})[\])]?
     | (?P<level>(?:\#\#|::)?\[[ ]?(?:\w+:)?(?i:{LEVEL_WORD})[ ]*\]|<(?i:{LEVEL_WORD})>|::error[^:]*::
@@ -21,9 +22,7 @@ _PART = re.compile(
     )(?P<separator>:(?![ ])|:?(?:[ \t]++(?:--[ ]:|-{{1,3}}|\||:)(?=[ ]|$))?|\|)""",
     re.VERBOSE,
 )
-_IS_MESSAGE = re.compile(
-    r"(?i)errno|(?:error|exception|throwable)\W*$|^\W*(?:[A-Z]{1,5}-?\d{3,6}|\d{1,5})\W*$|redacted"
-)
+_IS_MESSAGE = regex(r"(?i)errno|(?:error|exception|throwable)\W*$|^\W*(?:[A-Z]{1,5}-?\d{3,6}|\d{1,5})\W*$|redacted")
 _MOST_NAMES = 3
 
 

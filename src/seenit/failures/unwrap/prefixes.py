@@ -5,10 +5,11 @@ import re
 from seenit.failures.times import CLOCK, TIMESTAMP
 from seenit.failures.unwrap.header import LEVEL_WORD, read_header
 from seenit.failures.unwrap.line import LEVELS, Level, Line
+from seenit.support.regex import regex
 
 _POD = r"[a-z][\w.-]*-[a-z0-9]{5}"
 # Each takes one space after it, so that the line keeps its own indentation.
-_ENVELOPE = re.compile(
+_ENVELOPE = regex(
     "(?:"
     + "|".join(
         [
@@ -35,7 +36,7 @@ _ENVELOPE = re.compile(
     + r")(?: |$)"
 )
 _FIXED_HEADERS = [
-    re.compile(pattern)
+    regex(pattern)
     for pattern in (
         r"(?P<stamp>(?P<level>[IWEF])\d{4} [\d:.]+) +\d+ (?P<logger>[\w.-]+):\d+\] ?",  # klog
         rf"(?P<stamp>\d\d-\d\d {CLOCK}) +\d+ +\d+ (?P<level>[VDIWEF]) (?P<logger>[^:]{{1,40}}?) *: ?",  # logcat
@@ -54,19 +55,19 @@ _FIXED_HEADERS = [
     )
 ]
 # A package manager that starts every line of one report with its name and a level.
-_TOOL_LEVEL = re.compile(r"(?:npm|pnpm|yarn) (?P<level>ERR!|error|WARN|warn|notice)(?: |$)")
-_EVENT = re.compile(
+_TOOL_LEVEL = regex(r"(?:npm|pnpm|yarn) (?P<level>ERR!|error|WARN|warn|notice)(?: |$)")
+_EVENT = regex(
     rf"(?:\[?(?P<stamp>{TIMESTAMP})\]? )?"
     r"\s*(?:[a-z][\w-]* +)?(?:(?:[\dsmhd]+|<unknown>)(?: \(x\d+ over \w+\))? +)?(?P<type>Normal"
     r"|Warning) +(?P<reason>[A-Z]\w+) +"
     r"(?:(?:[\dsmhd]+|<\w+>)(?: \(x\d+ over [\w<>]+\))? +[\w./-]+(?:, \S+)?"
     r"|(?P<object>[A-Za-z]+/\S+)) +(?P<message>\S.*)"
 )
-_ACCESS = re.compile(
+_ACCESS = regex(
     r'"(?:GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS) \S+(?: HTTP/[\d.]+)?"? [1-4]\d\d\b|^(?:GET|POST|PUT) /\S* [1-4]\d\d\b'
 )
-_BOX = re.compile(r"[│┃](?: |$)|[╷╵]$")
-_COLLECTED = re.compile(r"\[?(?P<stamp>\d{4}-\d\d-\d\dT[\d:]{8}(?P<fraction>\.\d++)?Z)\]?(?: |\r?$)")
+_BOX = regex(r"[│┃](?: |$)|[╷╵]$")
+_COLLECTED = regex(r"\[?(?P<stamp>\d{4}-\d\d-\d\dT[\d:]{8}(?P<fraction>\.\d++)?Z)\]?(?: |\r?$)")
 _FINEST_OF_LOGGERS = len(".123456")
 
 

@@ -1,35 +1,35 @@
 """Find the pasted output in a message that a person wrote around it."""
 
-import re
 from itertools import groupby
 
 from seenit.failures.unwrap.line import Line
 from seenit.failures.vocabulary import tells_of_trouble
+from seenit.support.regex import regex
 
-_FENCE = re.compile(
+_FENCE = regex(
     r"^\s*(?:```+|~~~++(?![~^\s]*\^))[\w+-]*\s*$|```"
     r"|\{(?:code(?::[^{}]*+)?|noformat)\}|</?pre>(?:</?code>)?|</code></pre>"
 )
-_FENCE_AFTER_RECORD = re.compile(rf"(?<=}})(?:{_FENCE.pattern})\s*$")
-_TILDES = re.compile(r"\s+~+\s*$")
-_QUOTE = re.compile(r"^>+(?: |$)")
-_CONVERSATION = re.compile(
+_FENCE_AFTER_RECORD = regex(rf"(?<=}})(?:{_FENCE.pattern})\s*$")
+_TILDES = regex(r"\s+~+\s*$")
+_QUOTE = regex(r"^>+(?: |$)")
+_CONVERSATION = regex(
     r"(?i)(?<![\w/.-])(?:(?-i:I)(?:'m|'ve|'d)? |we(?:'re|'ve)? |our |my |any(?:one|body| ideas?)\b|thanks\b|fyi\b"
     r"|hey\b|hi\b|hello\b|thank you\b|(?:please|plz|pls) help|any (?:help|suggestions?)\b|some(?:one|body) )"
 )
 # How a program's line begins, and a person's does not.
-_PRINTED = re.compile(r"(?i)\S{0,100}(?:error|exception|fatal|panic)\S{0,40}:")
-_SENTENCE = re.compile(r"[A-Z][\w ,.'-]*[\w.!?:]")
-_QUOTED = re.compile(
+_PRINTED = regex(r"(?i)\S{0,100}(?:error|exception|fatal|panic)\S{0,40}:")
+_SENTENCE = regex(r"[A-Z][\w ,.'-]*[\w.!?:]")
+_QUOTED = regex(
     r'(?<!\w)(?:`([^`]{12,1000}+)`|"([^"]{12,1000}+)")(?!\w)|\bI (?:get|got|see) ([\w.]{0,100}(?:Error|Exception): .++)'
 )
 # Programs say "we" and "I" too, but not these.
-_PLEA = re.compile(
+_PLEA = regex(
     r"(?i)\b(?:how (?:to|(?:can|do) (?:i|we)) (?:fix|solve|resolve) (?:it|this)\W*$|any (?:ideas?|help|suggestions?)\b"
     r"|(?-i:i)'(?:ve|m) |(?:please|plz|pls) help\b|thanks in advance)"
 )
 _MOST_SENTENCES = 4
-_INLINE_CODE = re.compile(r"(?<!\w)`([^`]{12,})`")
+_INLINE_CODE = regex(r"(?<!\w)`([^`]{12,})`")
 
 
 def split_fences(raw: str) -> list[str]:

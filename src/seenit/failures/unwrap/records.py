@@ -8,6 +8,7 @@ from typing import Any
 
 from seenit.failures.unwrap.line import LEVELS, Level
 from seenit.failures.values.topics import Topic, topics_of
+from seenit.support.regex import regex
 
 _TIME_KEYS = {"time", "timestamp", "ts", "t", "tdate", "date", "datetime", "asctime", "timemillis"}
 _LEVEL_KEYS = {"level", "loglevel", "lvl", "severity", "severitytext", "levelname", "l", "s"}
@@ -31,21 +32,21 @@ _ANSWER_KEYS = ("detail", "stderr")
 _LISTS_OF_ERRORS = ("errors", "root_cause")
 _STATUS_KEYS = ("status", "statuscode", "code")
 _TYPE_KEYS = ("errortype", "errtype", "errorkind", "errorname", "errname", "exceptiontype", "exceptionclass")
-_STACK_KEY = re.compile(r"stack|trace(?:back)?$|^(?:exc|exception|excinfo|exctext|x|throwable|fullmessage)$")
+_STACK_KEY = regex(r"stack|trace(?:back)?$|^(?:exc|exception|excinfo|exctext|x|throwable|fullmessage)$")
 # Fields that differ from one occurrence to the next, or that describe the log rather than the failure.
-_INCIDENTAL_KEY = re.compile(
+_INCIDENTAL_KEY = regex(
     r"(?:id|ids|uuid|time|timestamp|version|duration|elapsed|latency|ms|count|attempts?|retries|bytes|size|offset"
     r"|hostname|thread|threadname|agent|ip|addr|email|user|username|tenant|customer|levelvalue|(?:err|out)lines)$"
     r"|^(?:v|stream|host|pod|node|service|app|env|environment|client|remote|ctx|lineno|line|start|end|delta|changed)$"
     r"|^(?:kubernetes|docker|container|resource|labels|ecs|process|dd|service|req(?:uest)?headers)\w"
 )
-_PEER_KEY = re.compile(r"host|addr|(?:server|peer|target|upstream|backend|db|redis|broker)(?:addr|hostname)")
-_REQUEST_KEY = re.compile(r"(?:http|req|request)?(?:method|path|route|uri)|req(?:uest)?(?:url)?")
-_ADDRESS = re.compile(r"[\w\]]:\d\d|://|\bport \d|[a-z]\.[a-z]{2}")
+_PEER_KEY = regex(r"host|addr|(?:server|peer|target|upstream|backend|db|redis|broker)(?:addr|hostname)")
+_REQUEST_KEY = regex(r"(?:http|req|request)?(?:method|path|route|uri)|req(?:uest)?(?:url)?")
+_ADDRESS = regex(r"[\w\]]:\d\d|://|\bport \d|[a-z]\.[a-z]{2}")
 _SUBJECT_KEYS = {"service", "version", "environment", "app", "rule", "job", "task", "dag", "check", "plugin", "step"}
-_LOGIN_REFUSED = re.compile(r"(?i)authentication failed|access denied")
-_PAIR = re.compile(r'([\w.@-]++)=(?:"((?:[^"\\]|\\.)*+)"|(\S*+))(?: +|$)')
-_JSON_START = re.compile(r'\{\s*"')
+_LOGIN_REFUSED = regex(r"(?i)authentication failed|access denied")
+_PAIR = regex(r'([\w.@-]++)=(?:"((?:[^"\\]|\\.)*+)"|(\S*+))(?: +|$)')
+_JSON_START = regex(r'\{\s*"')
 _MOST_FIELDS = 20
 _MOST_ERRORS = 3
 

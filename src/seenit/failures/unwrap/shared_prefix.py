@@ -6,8 +6,9 @@ from itertools import groupby
 
 from seenit.failures.unwrap.line import Line
 from seenit.failures.unwrap.prefixes import strip_prefixes
+from seenit.support.regex import regex
 
-_STACK_LINE = re.compile(
+_STACK_LINE = regex(
     r"Traceback \(most recent call last\):|(?:  )?File \"[^\"]+\", line \d+|(?:\t"
     r"| {2,4})at [^\s(]+(?: \[as \w+\])? ?(?:\(.*\)|:\d+$)"
     r"|\t\S+\.go:\d+|goroutine \d+ \[|\tfrom \S+:\d+:in |#\d+ \S+\(\d+\): |thread '[^']*' (?:\(\d+\) )?panicked"
@@ -19,7 +20,7 @@ _STACK_LINE = re.compile(
 # It can match in one way only. Otherwise each such word in a prefix would multiply the cost of a mismatch.
 _WORD_WITH_DIGIT = r"[^\W\d]*+\d\w*+"
 # A task runner's name for the task that wrote a line: `[build] `, `shop:build: `, `==> amazon-ebs: `.
-_TAG = re.compile(
+_TAG = regex(
     r"(?:\[(?!Pipeline)[A-Za-z@][\w@:/.-]{1,60}\]:?|(?:[\w@/.-]{1,60}:[a-z][\w:-]{1,40}|==> [\w.-]{1,60}):)(?: |$)"
 )
 _FEWEST_TAGGED = 3

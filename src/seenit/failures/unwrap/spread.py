@@ -1,16 +1,16 @@
 """Output that a tool spreads over several lines, or prints a second time."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from seenit.failures.unwrap.line import Line
 from seenit.failures.unwrap.prefixes import strip_prefixes
 from seenit.failures.unwrap.records import StructuredEntry, read_record
+from seenit.support.regex import regex
 
 _LONGEST_OBJECT = 150
-_RECAP = re.compile(r" ?> \[[^\]]{1,80}\] .*:$")
-_ELAPSED = re.compile(r"(?:#\d+ )?\d+\.\d{1,3}(?: |$)")
+_RECAP = regex(r" ?> \[[^\]]{1,80}\] .*:$")
+_ELAPSED = regex(r"(?:#\d+ )?\d+\.\d{1,3}(?: |$)")
 
 
 def with_objects_read(lines: list[Line]) -> Iterator[tuple[Line, StructuredEntry | None]]:
