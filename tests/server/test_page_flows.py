@@ -19,7 +19,7 @@ REFUSED = "ERROR cannot ship order to warehouse '{}': label printer refused"
 @pytest.fixture
 def visit(request):
     def start(served, role):
-        visitor = Visitor(base_url=served.url, timeout=60)
+        visitor = Visitor(base_url=served.url, timeout=60, verify=False)
         request.addfinalizer(visitor.close)
         visitor.log_in(served.tokens[role])
         return visitor

@@ -62,7 +62,7 @@ def visit():
     with ExitStack() as stack:
 
         def start(served, role=None):
-            visitor = stack.enter_context(Visitor(base_url=served.url, timeout=60))
+            visitor = stack.enter_context(Visitor(base_url=served.url, timeout=60, verify=False))
             if role:
                 assert visitor.log_in(served.tokens[role]).status_code == 303
             return visitor
@@ -292,7 +292,7 @@ def test_the_demo_serves_its_example_data(sqlite_file):
         try:
             link = next(line for line in process.stdout if line.startswith("Sign in: ")).split()[-1]
             site, token = link.split("/login#")
-            with Visitor(base_url=site) as visitor:
+            with Visitor(base_url=site, verify=False) as visitor:
                 wait_until(lambda: visitor.log_in(token))
                 for path in ("/problems/1", "/memories", "/investigations/1"):
                     assert "pgbouncer" in visitor.get(path).text

@@ -5,9 +5,8 @@ from contextlib import asynccontextmanager
 from importlib.metadata import version
 
 from anyio.to_thread import current_default_thread_limiter
-from fastapi import APIRouter, Depends, FastAPI, Request, Response
+from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.security import HTTPBearer
 from mcp.server.mcpserver import Context
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.concurrency import run_in_threadpool
@@ -16,16 +15,16 @@ from starlette.exceptions import HTTPException
 from seenit.access.roles import Caller
 from seenit.app.seenit import Seenit
 from seenit.errors import SeenitError
-from seenit.server.envelope import ErrorAnswer, answer_to
+from seenit.server import pages, routes
+from seenit.server.envelope import answer_to
 from seenit.server.gate import Gate
 from seenit.server.mcp_tools import mcp_server
-from seenit.server.pages import add_pages
 from seenit.server.pages.errors import for_client
 from seenit.server.pages.returning import RememberWanted
 from seenit.server.pages.security import SecurityHeaders, is_page
 from seenit.server.readiness import Readiness
 from seenit.server.reception import Reception
-from seenit.server.routes import ROUTERS, health, protocols
+from seenit.server.routes import protocols
 from seenit.server.telemetry import Observed, Telemetry
 from seenit.server.workers import working
 from seenit.store.turns import MOST_WAITING
@@ -56,19 +55,10 @@ def create_app(seen: Seenit) -> FastAPI:
     )
     app.state.seen, app.state.telemetry, app.state.readiness = seen, telemetry, Readiness(seen)
     app.state.reception = Reception(seen)
-    # First, because they are the busiest and routes are tried in order.
+    # The protocols' routes come first, because they are the busiest and routes are tried in order.
     app.router.routes[:0] = protocols.ROUTES
-    # The gate checks the token; this only tells the description about it.
-    api = APIRouter(
-        dependencies=[Depends(HTTPBearer(auto_error=False))],
-        responses={"4XX": {"model": ErrorAnswer}, 503: {"model": ErrorAnswer}},
-    )
-    for router in ROUTERS:
-        api.include_router(router)
-    app.include_router(api, prefix="/api/v1")
-    app.include_router(health.router)
-    app.router.routes.extend(mcp_app.routes)
-    add_pages(app)
+    # Including a router would build its routes' validators again for each application, which takes a second.
+    app.router.routes += [*routes.ROUTES, *mcp_app.routes, *pages.ROUTES]
     for kind in (SeenitError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _answer)
     app.add_middleware(Gate, seen)

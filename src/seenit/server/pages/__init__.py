@@ -1,7 +1,8 @@
 """The web pages: templates rendered on the server, one stylesheet and one script."""
 
-from fastapi import APIRouter, FastAPI
+from fastapi import APIRouter
 from fastapi.staticfiles import StaticFiles
+from starlette.routing import BaseRoute
 
 from seenit.server.pages.rendering import STATIC
 from seenit.server.pages.routes import (
@@ -48,7 +49,12 @@ ROUTERS: list[APIRouter] = [
 ]
 
 
-def add_pages(app: FastAPI) -> None:
+def _routes() -> list[BaseRoute]:
+    whole = APIRouter()
     for router in ROUTERS:
-        app.include_router(router, include_in_schema=False)
-    app.mount("/static", StaticFiles(directory=STATIC))
+        whole.include_router(router, include_in_schema=False)
+    whole.mount("/static", StaticFiles(directory=STATIC))
+    return whole.routes
+
+
+ROUTES = _routes()
