@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from benchmarks.scenarios.loading import World
 from benchmarks.scenarios.model import Scenario
-from seenit.settings import Settings
+from seenit import Settings
 from seenit.sources.collector import Collector
 from seenit.sources.model import Evidence, Scope, Severity
 from seenit.sources.ranking import standing_out

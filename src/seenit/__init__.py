@@ -3,31 +3,35 @@
 What this module exports is the public API. Everything else may change between releases.
 """
 
-from seenit.api.results import Diagnosis, Hit, Imported, Report, Run
-from seenit.app.pipeline import AgentEvent, BaseAgent, Orchestrator
-from seenit.app.seenit import Seenit
-from seenit.app.user_service import UserMemoryService
-from seenit.client import Client
-from seenit.client.log_handler import LogHandler, install_exception_hook
-from seenit.errors import (
-    ConflictError,
-    ForbiddenError,
-    InputError,
-    NotFoundError,
-    SeenitError,
-    SettingsError,
-    UnavailableError,
-)
-from seenit.failures.model import Category, Failure, Frame
-from seenit.failures.reading import parse
-from seenit.investigation.model import Conclusion, Investigation, InvestigationStatus, Plan
-from seenit.memories.model import Event, Memory, MemoryType, Message, Provenance
-from seenit.problems.model import Fix, FixState, Match, Place, Problem, Recognition, Trend, Variant, Verdict
-from seenit.problems.runbook import Runbook
-from seenit.redaction import Redaction, Risk, redact
-from seenit.settings import Settings
-from seenit.support.paging import Page
-from seenit.users.preferences import Preferences, Suggestion
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from seenit.api.results import Diagnosis, Hit, Imported, Report, Run
+    from seenit.app.pipeline import AgentEvent, BaseAgent, Orchestrator
+    from seenit.app.seenit import Seenit
+    from seenit.app.user_service import UserMemoryService
+    from seenit.client import Client
+    from seenit.client.log_handler import LogHandler, install_exception_hook
+    from seenit.errors import (
+        ConflictError,
+        ForbiddenError,
+        InputError,
+        NotFoundError,
+        SeenitError,
+        SettingsError,
+        UnavailableError,
+    )
+    from seenit.failures.model import Category, Failure, Frame
+    from seenit.failures.reading import parse
+    from seenit.investigation.model import Conclusion, Investigation, InvestigationStatus, Plan
+    from seenit.memories.model import Event, Memory, MemoryType, Message, Provenance
+    from seenit.problems.model import Fix, FixState, Match, Place, Problem, Recognition, Trend, Variant, Verdict
+    from seenit.problems.runbook import Runbook
+    from seenit.redaction import Redaction, Risk, redact
+    from seenit.settings.checked import Settings
+    from seenit.support.paging import Page
+    from seenit.users.preferences import Preferences, Suggestion
 
 __all__ = [
     "AgentEvent",
@@ -81,3 +85,44 @@ __all__ = [
     "parse",
     "redact",
 ]
+
+# Every command imports this package, and few need more than a part of it. So each name is loaded when it is used.
+_MODULES = {
+    "api.results": ("Diagnosis", "Hit", "Imported", "Report", "Run"),
+    "app.pipeline": ("AgentEvent", "BaseAgent", "Orchestrator"),
+    "app.seenit": ("Seenit",),
+    "app.user_service": ("UserMemoryService",),
+    "client": ("Client",),
+    "client.log_handler": ("LogHandler", "install_exception_hook"),
+    "errors": (
+        "ConflictError",
+        "ForbiddenError",
+        "InputError",
+        "NotFoundError",
+        "SeenitError",
+        "SettingsError",
+        "UnavailableError",
+    ),
+    "failures.model": ("Category", "Failure", "Frame"),
+    "failures.reading": ("parse",),
+    "investigation.model": ("Conclusion", "Investigation", "InvestigationStatus", "Plan"),
+    "memories.model": ("Event", "Memory", "MemoryType", "Message", "Provenance"),
+    "problems.model": ("Fix", "FixState", "Match", "Place", "Problem", "Recognition", "Trend", "Variant", "Verdict"),
+    "problems.runbook": ("Runbook",),
+    "redaction": ("Redaction", "Risk", "redact"),
+    "settings.checked": ("Settings",),
+    "support.paging": ("Page",),
+    "users.preferences": ("Preferences", "Suggestion"),
+}
+
+if not TYPE_CHECKING:  # A type checker would take any misspelt name for an export.
+
+    def __getattr__(name: str) -> object:
+        for module, names in _MODULES.items():
+            if name in names:
+                globals()[name] = getattr(import_module(f"{__name__}.{module}"), name)
+                return globals()[name]
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

@@ -4,13 +4,13 @@ import json
 import re
 from collections.abc import Collection, Iterable, Mapping
 from difflib import get_close_matches
-from typing import Any, TypeVar
-
-from pydantic import BaseModel, ValidationError
-from pydantic_core import to_jsonable_python
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from seenit.errors import InputError, UnknownArgumentError, mistakes
 from seenit.redaction import data_without_secrets, without_secrets
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
 
 LARGEST_ID = 2**63 - 1
 LONGEST_NAME = 200
@@ -18,7 +18,7 @@ LONGEST_TEXT = 20_000
 LARGEST_PAGE = 500
 LARGEST_DOCUMENT = 1_000_000
 
-Model = TypeVar("Model", bound=BaseModel)
+Model = TypeVar("Model", bound="BaseModel")
 
 
 def required_text(what: str, text: str, longest: int = LONGEST_TEXT) -> str:
@@ -43,6 +43,8 @@ def required_name(what: str, text: str) -> str:
 
 
 def validated(model: type[Model], what: str, data: object) -> Model:
+    from pydantic import ValidationError
+
     try:
         return model.model_validate(data)
     except ValidationError as error:
@@ -59,6 +61,8 @@ def keywords(known: Collection[str], given: Iterable[str]) -> None:
 
 def document(what: str, data: Mapping[str, Any]) -> dict[str, Any]:
     """An open JSON document, without secrets."""
+    from pydantic_core import to_jsonable_python
+
     try:
         text = json.dumps(to_jsonable_python(data), allow_nan=False)
         if len(text) > LARGEST_DOCUMENT:

@@ -1,6 +1,9 @@
 """The exceptions that Seenit raises on purpose. Each message is written for the person who will read it."""
 
-from pydantic import ValidationError
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
 
 
 class SeenitError(Exception):
@@ -35,7 +38,7 @@ class UnavailableError(SeenitError):
     """The store or another configured service cannot be used right now."""
 
 
-def mistakes(error: ValidationError) -> str:
+def mistakes(error: "ValidationError") -> str:
     """Each mistake with its place, and without the value, which may be a secret."""
     return "; ".join(
         ": ".join(filter(None, (".".join(map(str, one["loc"])), one["msg"]))) for one in error.errors()[:5]

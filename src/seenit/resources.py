@@ -17,7 +17,7 @@ from seenit.store.jobs import Jobs
 from seenit.support.clock import Clock
 
 log = logging.getLogger(__name__)
-SCRUB_JOB = "scrub"
+SCRUB_JOB, SWEEP_JOB = "scrub", "sweep"
 
 
 @dataclass(frozen=True, slots=True)

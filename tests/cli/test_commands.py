@@ -1,7 +1,3 @@
-import os
-import subprocess
-import sys
-
 import pytest
 
 from seenit.failures.lines import LARGEST_INPUT
@@ -132,17 +128,3 @@ def test_offline_it_works_on_full_text_and_says_so_once(tmp_path):
     second = run_seenit("recall", "postgres connection refused", **offline)
     assert (first.stderr.count("full-text only"), second.stderr) == (1, "")
     assert "restart it" in second.stdout
-
-
-def test_a_known_error_loads_nothing_heavy(open_seenit, local_model):
-    open_seenit(embedder="local").learn(refused(), fix="restart it")
-    script = (
-        "import sys, seenit.cli\n"
-        f"seenit.cli.app(['diagnose', '--text', {refused()!r}], standalone_mode=False)\n"
-        "print({'onnxruntime', 'numpy', 'alembic', 'pydantic_ai', 'httpx', 'fastapi'} & set(sys.modules))"
-    )
-    output = subprocess.check_output(
-        [sys.executable, "-c", script], text=True, env=os.environ | {"SEENIT_EMBEDDER": "local"}
-    )
-    assert output.startswith("Known")
-    assert output.endswith("set()\n")

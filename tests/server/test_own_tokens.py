@@ -13,7 +13,7 @@ from seenit.access import audit
 from seenit.access.terminals import code_for
 from seenit.cli import login
 from seenit.client import signing_in
-from seenit.client.saved_login import SavedLogin, login_file, save_login, with_saved_login
+from seenit.settings.saved_login import SavedLogin, login_file, save_login, with_saved_login
 from tests.helpers import refused
 
 

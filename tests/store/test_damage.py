@@ -91,7 +91,7 @@ def test_output_that_cannot_be_written_gives_one_line(filled, command, cause):
         target = os.open("/dev/full", os.O_WRONLY)
     else:
         pytest.skip("this system has no /dev/full")
-    program = [sys.executable, "-c", "from seenit.cli.base import run_app; run_app()"]
+    program = [sys.executable, "-c", "from seenit.cli import main; main()"]
     result = subprocess.run([*program, *command], stdout=target, stderr=subprocess.PIPE, text=True, check=False)
     os.close(target)
     assert (bool(result.returncode), result.stderr) == (True, f"Cannot write the output: {cause}.\n")

@@ -4,22 +4,12 @@
 # mypy: disable-error-code="empty-body"
 
 from collections.abc import Iterator, Sequence
-from typing import Any, Literal, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 from seenit.access.roles import Permission
-from seenit.api.alerts import AlertsApi
-from seenit.api.audit import AuditApi
-from seenit.api.intake import IntakeApi
-from seenit.api.investigations import InvestigationsApi, Options
-from seenit.api.memories import MemoriesApi
-from seenit.api.notices import NoticesApi
+from seenit.api.investigations import Options
 from seenit.api.operation import operation
-from seenit.api.problems import FixesApi, ProblemsApi
 from seenit.api.results import Check, Hit, Redacted, Report
-from seenit.api.tokens import TokensApi
-from seenit.api.transfer import TransferApi
-from seenit.api.users import UsersApi
-from seenit.api.work import WorkApi
 from seenit.failures.lines import Text
 from seenit.failures.reading import Tally
 from seenit.investigation.model import Investigation
@@ -28,6 +18,19 @@ from seenit.memories.model import DEFAULT_NAMESPACE, Event, Memory, MemoryFields
 from seenit.problems.model import Fix, Problem, Recognition
 from seenit.support.paging import Page
 
+if TYPE_CHECKING:
+    from seenit.api.alerts import AlertsApi
+    from seenit.api.audit import AuditApi
+    from seenit.api.intake import IntakeApi
+    from seenit.api.investigations import InvestigationsApi
+    from seenit.api.memories import MemoriesApi
+    from seenit.api.notices import NoticesApi
+    from seenit.api.problems import FixesApi, ProblemsApi
+    from seenit.api.tokens import TokensApi
+    from seenit.api.transfer import TransferApi
+    from seenit.api.users import UsersApi
+    from seenit.api.work import WorkApi
+
 
 class Api:
     """`service`, `env` and `release` say where something happened, and `user` who is asking.
@@ -35,18 +38,41 @@ class Api:
     Each defaults to its setting. On a server, who is asking comes from the token.
     """
 
-    problems: ProblemsApi
-    fixes: FixesApi
-    memories: MemoriesApi
-    investigations: InvestigationsApi
-    users: UsersApi
-    tokens: TokensApi
-    audit: AuditApi
-    alerts: AlertsApi
-    transfer: TransferApi
-    intake: IntakeApi
-    notices: NoticesApi
-    work: WorkApi
+    @property
+    def problems(self) -> "ProblemsApi": ...
+
+    @property
+    def fixes(self) -> "FixesApi": ...
+
+    @property
+    def memories(self) -> "MemoriesApi": ...
+
+    @property
+    def investigations(self) -> "InvestigationsApi": ...
+
+    @property
+    def users(self) -> "UsersApi": ...
+
+    @property
+    def tokens(self) -> "TokensApi": ...
+
+    @property
+    def audit(self) -> "AuditApi": ...
+
+    @property
+    def alerts(self) -> "AlertsApi": ...
+
+    @property
+    def transfer(self) -> "TransferApi": ...
+
+    @property
+    def intake(self) -> "IntakeApi": ...
+
+    @property
+    def notices(self) -> "NoticesApi": ...
+
+    @property
+    def work(self) -> "WorkApi": ...
 
     @operation("POST", "/recognize", Permission.READ)
     def recognize(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from seenit.api.work import Flakiness
-from seenit.failures.model import Failure
+from seenit.failures.model import Category, Failure
 from seenit.investigation.model import Investigation
 from seenit.memories.model import Memory
 from seenit.problems.model import Fix, Match, Place, Problem, Trend, Verdict
@@ -55,6 +55,11 @@ class Report:
     """The main failure first. Empty when the input holds no failure."""
     left_out: int = 0
     """Failures that were not diagnosed, because the input holds too many different ones."""
+
+
+def is_answered(diagnosis: Diagnosis) -> bool:
+    """Whether its fix makes an investigation needless. An alert has many causes, so its last fix never does."""
+    return bool(diagnosis.fix) and diagnosis.problem.category is not Category.ALERT
 
 
 def by_problem(diagnoses: Iterable[Diagnosis]) -> tuple[Diagnosis, ...]:

@@ -8,20 +8,13 @@ from typing import Self
 from seenit import checks
 from seenit.api.results import Diagnosis, Report, Run
 from seenit.app.importing import Importing
-from seenit.app.unattended import with_notices
 from seenit.errors import SeenitError
 from seenit.failures.lines import Text
 from seenit.failures.reading import Sighting
-from seenit.intake import following
-from seenit.intake.commands import run_command
 from seenit.investigation.model import Investigation
 from seenit.problems.model import Place
-from seenit.reports.diagnosis import outline_report
-from seenit.reports.investigation import outline_investigation
-from seenit.reports.markdown import PROBLEM_MARK, to_markdown
 from seenit.settings import Settings
 from seenit.support.clock import Clock
-from seenit.work.runs import Job
 
 
 class BaseSeenit(Importing, ABC):
@@ -47,6 +40,9 @@ class BaseSeenit(Importing, ABC):
         user: str | None = None,
     ) -> Iterator[Diagnosis]:
         """Yield each distinct failure once, as it appears in the stream, and go on counting its repeats."""
+        from seenit.app.unattended import with_notices
+        from seenit.intake import following
+
         place = self._place(service, env, release)
         diagnosed = (self._diagnose_found(batch, place) for batch in following.batches(stream))
         return following.first_of_each(with_notices(self, diagnosed, place))
@@ -64,6 +60,9 @@ class BaseSeenit(Importing, ABC):
 
         If it passes after failing in this checkout, what changed is proposed as the fix: see `work.proposals`.
         """
+        from seenit.intake.commands import run_command
+        from seenit.work.runs import Job
+
         job = Job.here(command) if command else None
         finished = run_command(command)
         log = finished.failure_text()
@@ -79,6 +78,10 @@ class BaseSeenit(Importing, ABC):
 
     def markdown(self, result: Report | Investigation, *, user: str | None = None) -> str:
         """As `--format markdown` prints it, in this user's style and time zone."""
+        from seenit.reports.diagnosis import outline_report
+        from seenit.reports.investigation import outline_investigation
+        from seenit.reports.markdown import PROBLEM_MARK, to_markdown
+
         if isinstance(result, Report):
             # A CI token has no preferences, and only an investigation needs them.
             reader = self.users.preferences(user) if any(one.investigation for one in result.diagnoses) else None

@@ -23,7 +23,7 @@ from seenit.memories import writing
 from seenit.notices import jobs as notice_jobs
 from seenit.notices import telling
 from seenit.problems import kept_verdicts, occurrences
-from seenit.resources import SCRUB_JOB, Resources
+from seenit.resources import SCRUB_JOB, SWEEP_JOB, Resources
 from seenit.search.backfill import backfill, count_missing
 from seenit.search.vectors import EMBED_JOB
 from seenit.store.erasing import scrub
@@ -36,7 +36,7 @@ from seenit.work import jobs as work_jobs
 
 log = logging.getLogger(__name__)
 
-SWEEP_JOB, _AUDIT_JOB = "sweep", "find_unembedded"
+_AUDIT_JOB = "find_unembedded"
 MODEL_JOBS = (INVESTIGATE_JOB, EXTRACT_JOB)
 # Each attempt can spend a whole budget of tokens.
 _MODEL_RETRIES = Retries(attempts=4, growth=10)

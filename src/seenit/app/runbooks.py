@@ -1,48 +1,21 @@
 """The runbook for an error. Words propose a few, and one is offered only if it quotes the error."""
 
-import re
-from collections.abc import Iterator
-from functools import lru_cache
-from itertools import pairwise
 from weakref import WeakKeyDictionary
 
 import sqlalchemy as sa
 
-from seenit.failures.comparison import differences
-from seenit.failures.model import Category, Failure
-from seenit.failures.quotations import inline_quotations, quotations_in
+from seenit.failures.model import Failure
 from seenit.failures.signature import Signature, signature_of
-from seenit.failures.specificity import names_in, particular_tokens
-from seenit.failures.vagueness import is_a_bare_status
-from seenit.failures.values import tokenize
-from seenit.memories.documents import mitigation_of, title_of, titles_of
-from seenit.memories.filters import visible_to
 from seenit.memories.model import MemoryType
-from seenit.memories.rows import sources_of
-from seenit.memories.sections import split_front_matter
 from seenit.problems.runbook import Runbook
 from seenit.resources import Resources
-from seenit.search.backend import Filter
-from seenit.search.change import Corpus
-from seenit.search.words import terms_of
 from seenit.store.database import Database
 from seenit.store.tables import entries, memories
-from seenit.support.regex import regex
 
-_CANDIDATES = 10
-_MOST_LINES = 8
-_WHOLE_ERROR = 1_000
-_SHORTEST_PHRASE = 4
-_PLACEHOLDER = regex(r"<[\w -]{1,40}>|\{\{[^{}]{1,60}\}\}|\$\{?[A-Z_]{2,40}\}?|\.\.\.|…")
-_WORD = regex(r"[^\W\d_]{2,}")
-_PROCEDURE = memories.c.memory_type == MemoryType.PROCEDURE
-_CONTENTS = (
-    sa.select(entries.c.id, entries.c.memory_id, memories.c.content)
-    .join(memories)
-    .where(entries.c.id.in_(sa.bindparam("ids", expanding=True)))
-)
 # A runbook that is new or changed adds entries, so the latest entry's id tells whether an earlier answer still holds.
-_LATEST_ENTRY = sa.select(sa.func.max(entries.c.id)).where(sa.exists().where(_PROCEDURE))
+_LATEST_ENTRY = sa.select(sa.func.max(entries.c.id)).where(
+    sa.exists().where(memories.c.memory_type == MemoryType.PROCEDURE)
+)
 _MOST_REMEMBERED = 10_000
 _HAD_NONE: WeakKeyDictionary[Database, dict[str, int]] = WeakKeyDictionary()
 
@@ -58,92 +31,10 @@ def runbook_for(resources: Resources, failure: Failure, signature: Signature | N
     signature, had_none = signature or signature_of(failure), _HAD_NONE.setdefault(resources.database, {})
     if had_none.get(signature.digest) == latest:
         return None
-    if not (runbook := _search(resources, failure, signature)):
+    from seenit.app.runbook_search import search_runbooks
+
+    if not (runbook := search_runbooks(resources, failure, signature)):
         if len(had_none) >= _MOST_REMEMBERED:
             had_none.clear()
         had_none[signature.digest] = latest
     return runbook
-
-
-def _search(resources: Resources, failure: Failure, signature: Signature) -> Runbook | None:
-    """A diagnosis is passed on to others, so only the team's runbooks are looked at."""
-    lines = _lines_of(failure)
-    where = Filter(problems=False, memories=sa.and_(visible_to("", resources.clock()), _PROCEDURE))
-    query = dict.fromkeys(terms_of(" ".join(lines)), 1.0)
-    with resources.database.read() as connection:
-        ids = resources.index.match_words(connection, Corpus.KNOWLEDGE, query, where, _CANDIDATES).entry_ids
-        rows = sorted(connection.execute(_CONTENTS, {"ids": ids}), key=lambda row: ids.index(row.id)) if ids else []
-        contents = {row.memory_id: row.content for row in rows}
-        fits = [(*fit, key) for key, content in contents.items() for fit in _fits(content, signature, lines)]
-        if not fits:
-            return None
-        _, quoted, memory_id = max(fits, key=lambda fit: fit[0])
-        source = sources_of(connection, [memory_id]).get(memory_id)
-    content = contents[memory_id]
-    return Runbook(title_of(content), source, memory_id, mitigation_of(content, " ".join(quoted.split())))
-
-
-def _lines_of(failure: Failure) -> list[str]:
-    if failure.category is Category.ALERT:
-        return [failure.error_type or ""]
-    root = ": ".join(filter(None, (failure.error_type, failure.message)))
-    return [line[:500] for line in dict.fromkeys([root, *failure.details[:_MOST_LINES]])]
-
-
-def _fits(content: str, signature: Signature, lines: list[str]) -> Iterator[tuple[int, str]]:
-    """For each place where the runbook quotes the failure: how much of it, and the line that does."""
-    if signature.category is Category.ALERT:
-        if _letters(lines[0]) in filter(None, map(_letters, titles_of(content))):
-            yield _WHOLE_ERROR, ""
-        return
-    # Reading a runbook's quotations takes far longer than seeing that it shares no two words in a row.
-    words = " ".join(_WORD.findall(content.lower()))
-    if not any(" ".join(pair) in words for line in lines for pair in pairwise(_WORD.findall(line.lower()))):
-        return
-    errors, phrases = _quoted_in(split_front_matter(content)[1])
-    for first_line, quoted in errors:
-        if not differences(signature, quoted, lambda site: 1.0):
-            yield _WHOLE_ERROR, first_line
-    said = [_spelled(line) for line in lines]
-    for phrase in phrases:
-        pieces = [piece for piece in map(_spelled, _PLACEHOLDER.split(phrase)) if piece.strip()]
-        if any(_holds_in_order(line, pieces) for line in said):
-            yield sum(len(piece.split()) for piece in pieces), phrase
-
-
-@lru_cache(maxsize=256)
-def _quoted_in(content: str) -> tuple[list[tuple[str, Signature]], list[str]]:
-    """The whole errors, each with its first line, and the phrases that stand for any error that holds them."""
-    errors, phrases = [], [one.text for one in inline_quotations(content, fragments=True)]
-    for quotation in quotations_in(content):
-        for sighting in quotation.sightings():
-            errors.append((quotation.text.strip().partition("\n")[0], sighting.signature))
-        if "\n" not in quotation.text.strip():
-            phrases.append(quotation.text.strip())
-    return errors, list(filter(_is_particular, phrases))
-
-
-def _is_particular(phrase: str) -> bool:
-    """`connection refused` is in too many errors to say which runbook is meant."""
-    tokens = tokenize(_PLACEHOLDER.sub(" ", phrase))
-    if is_a_bare_status(tokens):
-        return False
-    return bool(names_in(tokens) or (particular_tokens(tokens) and len(_WORD.findall(phrase)) >= _SHORTEST_PHRASE))
-
-
-def _spelled(text: str) -> str:
-    """Its tokens without their volatile values, with a space on either side of each."""
-    return f" {' '.join(token.text.lower() for token in tokenize(text))} "
-
-
-def _holds_in_order(line: str, pieces: list[str]) -> bool:
-    at = 0
-    for piece in pieces:
-        if (at := line.find(piece, at)) < 0:
-            return False
-        at += len(piece) - 1
-    return True
-
-
-def _letters(name: str) -> str:
-    return re.sub(r"[\W_]", "", name).lower()

@@ -1,77 +1,41 @@
-"""The library's front door."""
+"""The library's front door. Only what a known error needs is imported at the top."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 from seenit import checks
-from seenit.access.accounts import Accounts
-from seenit.access.audit import Audit, record
-from seenit.access.model import Action
-from seenit.access.terminals import Terminals
-from seenit.access.tokens import Tokens
 from seenit.api.investigations import Options
-from seenit.api.results import Check, Diagnosis, Hit, Progress, Redacted, Report
-from seenit.app import diagnosing, recalling, user_data
-from seenit.app.arrivals import on_arrivals
-from seenit.app.audited import AuditedMemories, AuditedProblems, AuditedTransfer
-from seenit.app.base import BaseSeenit
-from seenit.app.dead_jobs import retry_dead
-from seenit.app.investigations import Investigations
-from seenit.app.jobs import MODEL_JOBS, JobRunner
+from seenit.api.results import Check, Diagnosis, Hit, Progress, Redacted, Report, is_answered
+from seenit.app import diagnosing
+from seenit.app.parts import StoreParts
 from seenit.app.runbooks import runbook_for
-from seenit.app.starting import Investigator
 from seenit.failures.lines import Text
 from seenit.failures.reading import Sighting, Tally, main_failure
-from seenit.intake.alerts import Alerts
 from seenit.intake.junit import read_log_or_report
-from seenit.intake.service import Intake
-from seenit.investigation.learning import forget_derived
 from seenit.investigation.model import Investigation
-from seenit.llm import ModelFactory, build_model
-from seenit.memories import writing
-from seenit.memories.events import append_event, list_events
 from seenit.memories.messages import GivenMessage
 from seenit.memories.model import DEFAULT_NAMESPACE, Draft, Event, Memory, MemoryFields, MemoryFilter
-from seenit.notices.service import Notices
-from seenit.problems import corrections, recording
-from seenit.problems.fix_catalog import Fixes
-from seenit.problems.fixes import draft_fix
 from seenit.problems.model import Fix, Place, Problem, Recognition
-from seenit.problems.outcomes import record_outcome
 from seenit.problems.rebuilding import rebuild_signatures
 from seenit.problems.recognition import Recognizer
 from seenit.problems.rows import problem_as_seen, refuse_if_merged
-from seenit.reports.prompt_block import prompt_block
-from seenit.resources import Resources
-from seenit.search import backfill
+from seenit.resources import SWEEP_JOB, Resources
 from seenit.settings import Settings
-from seenit.store.checking import check_room
 from seenit.support.clock import Clock, utc_now
 from seenit.support.paging import Page
-from seenit.users.directory import Users
-from seenit.users.habit_formulas import ACCEPTED, REJECTED
-from seenit.users.habits import Habits
-from seenit.users.session_stores import session_store_for
-from seenit.users.sessions import Sessions
-from seenit.work.service import Work
+
+if TYPE_CHECKING:
+    from seenit.llm import ModelFactory
 
 
-class Seenit(BaseSeenit):
+class Seenit(StoreParts):
     """A memory of what broke and what fixed it. Threads can share one.
 
     `database` is a path or a database URL, and beats the settings. `build_model` makes the pydantic-ai model for a
     chosen provider and name. `api.everyday.Api` describes the calls.
     """
-
-    users: Users
-    tokens: Tokens
-    audit: Audit
-    intake: Intake
-    notices: Notices
-    work: Work
 
     def __init__(
         self,
@@ -79,36 +43,25 @@ class Seenit(BaseSeenit):
         *,
         settings: Settings | None = None,
         clock: Clock = utc_now,
-        build_model: ModelFactory = build_model,
+        build_model: "ModelFactory | None" = None,
     ) -> None:
-        settings = settings or Settings()
+        if not settings:
+            from seenit.settings import checked
+
+            settings = checked.Settings()
         self.settings = (
             settings if database is None else settings.model_copy(update={"database_url": os.fspath(database)})
         )
         self.clock = clock
         self._resources = Resources.open(self.settings, clock)
-        self.problems = AuditedProblems(self._resources)
-        self.fixes = Fixes(self._resources)
-        self.memories = AuditedMemories(self._resources)
-        self._session_store = session_store_for(self.settings, self._resources.database)
-        habits = Habits(self._resources)
-        self.users = Users(self._resources, habits, Sessions(self._resources, habits, self._session_store))
-        self._investigator = Investigator(self._resources, self.users, build_model)
-        self.jobs = JobRunner(self._resources, self._investigator)
-        self.investigations = Investigations(self._resources, self._investigator)
-        self.tokens = Tokens(self._resources)
-        self.accounts = Accounts(self._resources, lambda name: bool(self._session_store.of_user(name)))
-        self.terminals = Terminals(self._resources)
-        self.audit = Audit(self._resources)
-        self.alerts = Alerts(self._resources)
-        self.transfer = AuditedTransfer(self._resources)
-        self.intake = Intake(self._resources, partial(on_arrivals, self._resources))
-        self.notices = Notices(self._resources)
-        self.work = Work(self._resources)
+        self._build_model = build_model
+        if self.settings.redis_url:
+            _ = self._session_store  # A wrong address, or a missing extra, is reported at once.
         rebuild_signatures(self._resources)
 
     def close(self) -> None:
-        self._session_store.close()
+        if self.settings.redis_url:
+            self._session_store.close()
         self._resources.database.close()
 
     def recognize(
@@ -136,7 +89,7 @@ class Seenit(BaseSeenit):
         checks.keywords(Options.__annotations__, options)
         place, tally = self._place(service, env, release), read_log_or_report(log)
         diagnoses = diagnosing.diagnose_all(self._resources, tally.sightings(), place)
-        if investigate:
+        if investigate and (enrich or fresh or not all(map(is_answered, diagnoses))):
             diagnoses = self._investigator.investigate_unanswered(
                 diagnoses, self._resources.user(user), options, enrich=enrich, fresh=fresh
             )
@@ -172,6 +125,9 @@ class Seenit(BaseSeenit):
         agent: str | None = None,
         any_value: bool = False,
     ) -> Problem:
+        from seenit.problems import recording
+        from seenit.problems.fixes import draft_fix
+
         place, sighting = self._place(service, env, release), main_failure(error)
         draft = (
             None if fix is None else draft_fix(fix, cause, link, place, user=user or self.settings.user, agent=agent)
@@ -194,6 +150,9 @@ class Seenit(BaseSeenit):
         version: int | None = None,
         any_value: bool = False,
     ) -> Fix:
+        from seenit.problems import recording
+        from seenit.problems.fixes import draft_fix
+
         draft = draft_fix(
             text, cause, link, self._place(service, env, release), user=user or self.settings.user, agent=agent
         )
@@ -238,6 +197,8 @@ class Seenit(BaseSeenit):
         agent_id: str | None = None,
         **fields: Unpack[MemoryFields],
     ) -> Memory:
+        from seenit.memories import writing
+
         checks.keywords(MemoryFields.__annotations__, fields)
         user = self._resources.user(user)
         draft = Draft(
@@ -261,13 +222,15 @@ class Seenit(BaseSeenit):
         query: str,
         *,
         limit: int = 5,
-        only: recalling.Only = None,
+        only: Literal["memory", "problem"] | None = None,
         min_similarity: float | None = None,
         count_use: bool = True,
         weak: bool = False,
         user: str | None = None,
         **filters: Unpack[MemoryFilter],
     ) -> list[Hit]:
+        from seenit.app import recalling
+
         hits = recalling.search(
             self._resources, query, limit, self._resources.user(user), filters, only, min_similarity, weak=weak
         )
@@ -276,6 +239,9 @@ class Seenit(BaseSeenit):
     def context(
         self, query: str, *, budget: int = 1_000, user: str | None = None, **filters: Unpack[MemoryFilter]
     ) -> str:
+        from seenit.app import recalling
+        from seenit.reports.prompt_block import prompt_block
+
         hits = recalling.search(self._resources, query, 20, self._resources.user(user), filters)
         block, used = prompt_block(hits, budget, self._resources.clock())
         recalling.count_access(self._resources, used)
@@ -284,12 +250,16 @@ class Seenit(BaseSeenit):
     def create_event(
         self, actor_id: str, session_id: str, messages: Sequence[GivenMessage], *, agent_id: str | None = None
     ) -> Event:
+        from seenit.memories.events import append_event
+
         with self._resources.index.change() as change:
             return append_event(self._resources, change, actor_id, session_id, messages, agent_id)
 
     def events(
         self, *, session_id: str | None = None, limit: int = 50, skip: int = 0, user: str | None = None
     ) -> Page[Event]:
+        from seenit.memories.events import list_events
+
         return list_events(self._resources, self._resources.user(user), session_id, limit, skip)
 
     def export(self, *, private_to: str | None = None) -> Iterator[str]:
@@ -299,9 +269,15 @@ class Seenit(BaseSeenit):
 
     def reindex(self, *, everything: bool = False, progress: Progress = lambda done, total: None) -> int:
         """Build the current model's missing vectors, or with `everything` all of them. Returns how many."""
+        from seenit.search import backfill
+
         return backfill.reindex(self._resources.database, self._resources.index, progress, everything=everything)
 
     def forget(self, problem_id: int, *, version: int | None = None) -> None:
+        from seenit.access.audit import record
+        from seenit.access.model import Action
+        from seenit.investigation.learning import forget_derived
+        from seenit.problems import corrections
         from seenit.transfer.importing.fix_storing import keep_forgotten
 
         with self._resources.index.change() as change:
@@ -319,9 +295,13 @@ class Seenit(BaseSeenit):
         return redact_store(self._resources, self._session_store, dry_run=dry_run)
 
     def export_user(self, user: str | None = None) -> dict[str, Any]:
+        from seenit.app import user_data
+
         return user_data.export_user(self._resources, self._session_store, self._resources.user(user))
 
     def forget_user(self, user: str) -> None:
+        from seenit.app import user_data
+
         user_data.forget_user(self._resources, self._session_store, checks.required_name("user", user))
 
     def doctor(self) -> list[Check]:
@@ -330,6 +310,8 @@ class Seenit(BaseSeenit):
         return list(run_checks(self.settings))
 
     def retry_dead_jobs(self) -> int:
+        from seenit.app.dead_jobs import retry_dead
+
         return retry_dead(self._resources)
 
     def readiness_checks(self) -> dict[str, Callable[[], object]]:
@@ -338,9 +320,16 @@ class Seenit(BaseSeenit):
 
     def run_jobs(self, seconds: float = 1.0, *, slow: bool = True) -> int:
         """Do the background work that is due, and return how many jobs ran. `slow` ones investigate or ask a model."""
+        # Loading every kind of job takes longer than a known error does, and mostly there is none to run.
+        if "jobs" not in vars(self) and not self.settings.sends_notices and self._resources.jobs.is_idle(SWEEP_JOB):
+            return 0
+        from seenit.app.jobs import MODEL_JOBS
+
         return self.jobs.run_due(seconds, [kind for kind in self.jobs.handlers if slow or kind not in MODEL_JOBS])
 
     def _check_database(self) -> None:
+        from seenit.store.checking import check_room
+
         self._resources.jobs.waiting()
         check_room(self._resources.database)
 
@@ -357,6 +346,9 @@ class Seenit(BaseSeenit):
         user: str | None,
         agent: str | None,
     ) -> Fix:
+        from seenit.problems.outcomes import record_outcome
+        from seenit.users.habit_formulas import ACCEPTED, REJECTED
+
         place, user = self._place(service, None, None), user or self.settings.user
         fix = record_outcome(
             self._resources, problem_id, fix_id, worked=worked, note=note, place=place, user=user, agent=agent

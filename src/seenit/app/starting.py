@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from seenit import checks
 from seenit.api.investigations import Options
-from seenit.api.results import Diagnosis
+from seenit.api.results import Diagnosis, is_answered
 from seenit.app import recalling
 from seenit.app.lookup import look_up
 from seenit.errors import SettingsError
@@ -79,7 +79,7 @@ class Investigator:
         begun: set[int] = set()
         for one in diagnoses:
             row_id = (one.template or one.problem).id
-            if one.fix and not fresh and one.problem.category is not Category.ALERT:
+            if is_answered(one) and not fresh:
                 one = self._enriched(one, user, options) if enrich else one
             elif room and row_id not in begun and (fresh or self._has_anything_to_ask(one.failure, options)):
                 room -= 1

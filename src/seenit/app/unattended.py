@@ -4,14 +4,16 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, wait
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from seenit.api.everyday import Api
 from seenit.api.results import Diagnosis
-from seenit.app.jobs import JobRunner
 from seenit.errors import NotFoundError
-from seenit.notices.jobs import NOTICE_JOBS
 from seenit.problems.model import Place
 from seenit.support.threads import in_background
+
+if TYPE_CHECKING:
+    from seenit.app.jobs import JobRunner
 
 _EVERY_SECONDS = 1
 _LAST_SECONDS = 5
@@ -23,7 +25,11 @@ class NoticeRunner:
     def __init__(self, seen: Api) -> None:
         # A client has no jobs: its server runs them.
         self._jobs: JobRunner | None = getattr(seen, "jobs", None)
-        self._kinds = [kind for kind in NOTICE_JOBS if self._jobs and kind in self._jobs.handlers]
+        self._kinds: list[str] = []
+        if self._jobs:
+            from seenit.notices.jobs import NOTICE_JOBS
+
+            self._kinds = [kind for kind in NOTICE_JOBS if kind in self._jobs.handlers]
         self._running: Future[int] | None = None
         self._due = 0.0
 

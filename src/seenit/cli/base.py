@@ -9,17 +9,15 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from enum import IntEnum
-from importlib.metadata import version
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar, cast
 
 import typer
 
 from seenit.app.base import BaseSeenit
-from seenit.app.seenit import Seenit
 from seenit.cli.output import NoticeHandler, notice
-from seenit.client import Client
-from seenit.client.saved_login import with_saved_login
+from seenit.cli.progress import progress_bar
+from seenit.cli.shortcut import shortcut
 from seenit.errors import (
     ConflictError,
     ForbiddenError,
@@ -29,7 +27,15 @@ from seenit.errors import (
     UnavailableError,
 )
 from seenit.settings import Settings
+from seenit.settings.reading import read_settings
+from seenit.settings.saved_login import with_saved_login
 from seenit.support.printable import printable
+from seenit.support.threads import in_background
+
+if TYPE_CHECKING:
+    from seenit.app.seenit import Seenit
+
+T = TypeVar("T")
 
 app = typer.Typer(
     help="A team's memory of what broke and what fixed it.",
@@ -51,7 +57,9 @@ class Exit(IntEnum):
 
 _COMMON = {
     "database": Annotated[str | None, typer.Option("--database", help="The store: a file's path or a database URL.")],
-    "user": Annotated[str | None, typer.Option("--user", help="Who you are. Default: USER_ID, else your login name.")],
+    "user": Annotated[
+        str | None, typer.Option("--user", help="Who you are. Default: SEENIT_USER or USER_ID, else your login name.")
+    ],
 }
 
 
@@ -69,6 +77,8 @@ def _root(
 
 def _print_version(asked: bool) -> None:
     if asked:
+        from importlib.metadata import version
+
         typer.echo(f"seenit {version('seenit')}")
         raise typer.Exit
 
@@ -81,7 +91,10 @@ def run_app() -> None:
             stream.reconfigure(errors="replace")
     try:
         try:
-            app(prog_name="seenit")
+            if call := shortcut(app, sys.argv[1:]):
+                call()
+            else:
+                app(prog_name="seenit")
         finally:
             if sys.stdout:
                 sys.stdout.flush()
@@ -127,7 +140,7 @@ def with_settings(command: Callable[..., None]) -> Callable[..., None]:
         with plain_errors():
             # Naming a store is a choice against the server, and against a saved login.
             local = {"url": None} if given["database_url"] else {}
-            settings = Settings(**{name: value for name, value in given.items() if value}, **local)
+            settings = read_settings(**{name: value for name, value in given.items() if value}, **local)
             command(with_saved_login(settings), **options)
 
     own = list(inspect.signature(command).parameters.values())[1:]
@@ -151,21 +164,48 @@ def with_seenit(command: Callable[..., None]) -> Callable[..., None]:
     return with_settings(run)
 
 
+def connect(settings: Settings) -> BaseSeenit:
+    """The server if one is configured, or else the store. Only that one's code is loaded."""
+    if settings.url:
+        from seenit.client import Client
+
+        return Client(settings=settings)
+    from seenit.app.seenit import Seenit
+
+    return Seenit(settings=settings)
+
+
+def within(settings: Settings, work: Callable[[BaseSeenit], T], seconds: float) -> T:
+    """Open the store or the server for one piece of work, and stop waiting if it hangs."""
+
+    def opened() -> T:
+        with connect(settings) as seen:
+            return work(seen)
+
+    try:
+        return in_background(opened).result(seconds)
+    except TimeoutError:
+        raise UnavailableError(f"There was no answer within {seconds:g} seconds.") from None
+
+
 @contextmanager
 def opened_seenit(settings: Settings) -> Iterator[BaseSeenit]:
     """Quick jobs that are due run after the command has printed its answer."""
     if not settings.checkout and not settings.github_repository:
         checkout = next((folder for folder in (Path.cwd(), *Path.cwd().parents) if (folder / ".git").exists()), None)
         settings = settings.model_copy(update={"checkout": checkout})
-    with Client(settings=settings) if settings.url else Seenit(settings=settings) as seen:
+    # A store from an earlier release is upgraded as it is opened.
+    with progress_bar("Opening the store"):
+        seen = connect(settings)
+    with seen:
         yield seen
         run_jobs(seen, slow=False)
 
 
 def run_jobs(seen: BaseSeenit, *, slow: bool = True) -> None:
     with suppress(UnavailableError):
-        if isinstance(seen, Seenit):
-            seen.run_jobs(slow=slow)
+        if not seen.settings.url:
+            cast("Seenit", seen).run_jobs(slow=slow)
 
 
 def confirm(question: str, yes: bool) -> None:

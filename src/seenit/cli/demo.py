@@ -25,6 +25,7 @@ from seenit.cli.serving import DEFAULT_HOST, DEFAULT_PORT, Port, run_server
 from seenit.intake.sentry import dsn_for
 from seenit.reports.diagnosis import outline_report
 from seenit.settings import Settings
+from seenit.settings.reading import read_settings
 from seenit.support.clock import utc_now
 from seenit.support.extras import require
 
@@ -51,9 +52,7 @@ def demo(
 ) -> None:
     """Watch Seenit work on example logs. Your own store is not touched."""
     with plain_errors(), tempfile.TemporaryDirectory() as folder:
-        settings = Settings.model_construct(
-            database_url=str(Path(folder) / "demo.db"), user="alice", **_embedding_settings()
-        )
+        settings = Settings({"database_url": str(Path(folder) / "demo.db"), "user": "alice", **_embedding_settings()})
         if serve:
             _serve(settings, Path(folder), port)
         else:
@@ -105,7 +104,7 @@ def _open_when_listening(link: str, port: int) -> None:
 
 
 def _embedding_settings() -> dict[str, Any]:
-    own = Settings()
+    own = read_settings()
     return {"cache_dir": own.cache_dir, "embedder": "none" if own.embedder == "none" else "local"}
 
 

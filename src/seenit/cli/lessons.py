@@ -11,14 +11,12 @@ from typing import Annotated, TypeVar
 import typer
 
 from seenit.app.base import BaseSeenit
-from seenit.app.seenit import Seenit
+from seenit.cli.base import within
 from seenit.cli.output import notice, print_outline
-from seenit.client import Client
-from seenit.errors import SeenitError, UnavailableError
+from seenit.errors import SeenitError
 from seenit.intake.commands import is_in_foreground
 from seenit.reports.markdown import PROBLEM_MARK, to_markdown
 from seenit.settings import Settings
-from seenit.support.threads import in_background
 from seenit.work.outline import outline_lessons, outline_proposal
 from seenit.work.runs import Lessons
 
@@ -40,17 +38,7 @@ def never_failing(what: str) -> Iterator[None]:
 
 
 def in_time(settings: Settings, work: Callable[[BaseSeenit], T], seconds: float | None = None) -> T:
-    """Open the store or the server for one piece of work, and stop waiting if it hangs."""
-
-    def opened() -> T:
-        with Client(settings=settings) if settings.url else Seenit(settings=settings) as seen:
-            return work(seen)
-
-    seconds = seconds or LEARNING_SECONDS
-    try:
-        return in_background(opened).result(seconds)
-    except TimeoutError:
-        raise UnavailableError(f"There was no answer within {seconds:g} seconds.") from None
+    return within(settings, work, seconds or LEARNING_SECONDS)
 
 
 def show_lessons(settings: Settings, lessons: Lessons, output: Path | None = None, *, may_ask: bool = False) -> None:

@@ -15,10 +15,10 @@ from seenit.cli.base import app, plain_errors, with_seenit
 from seenit.cli.options import Json, Limit, Skip
 from seenit.cli.output import notice, print_json, print_table, say
 from seenit.client import Client
-from seenit.client.saved_login import SavedLogin, login_file, read_login, save_login, with_saved_login
 from seenit.client.signing_in import sign_in
 from seenit.errors import ForbiddenError, InputError, NotFoundError, SettingsError, UnavailableError
-from seenit.settings import Settings
+from seenit.settings.reading import read_settings
+from seenit.settings.saved_login import SavedLogin, login_file, read_login, save_login, with_saved_login
 from seenit.settings.sign_in import is_safe_for_secrets
 
 
@@ -30,7 +30,7 @@ def login(
     """Sign this terminal in to a server, and remember it."""
     with plain_errors():
         address, _, in_link = url.strip().partition("#")
-        site, settings = _site(address), Settings()
+        site, settings = _site(address), read_settings()
         if not is_safe_for_secrets(site):
             notice(f"{site} is plain HTTP, so others on the network can read your token.")
         given = _asked_token() if with_token else in_link

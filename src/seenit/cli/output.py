@@ -1,18 +1,22 @@
-"""Printing. Text always goes through `printable` and into a `Text`, so nothing in it is interpreted."""
+"""Printing. Text always goes through `printable` and is never read as markup, so nothing in it is interpreted."""
 
 import json
 import logging
+import os
+import sys
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import typer
-from pydantic_core import to_jsonable_python
-from rich.console import Console
-from rich.text import Text
 
 from seenit.reports.items import HEADINGS, VERBATIM, Item, Role, flattened
 from seenit.support.printable import printable
 
+if TYPE_CHECKING:
+    from rich.console import Console
+
+# With either of these, Rich treats any stream as a terminal.
+_FORCING = ("FORCE_COLOR", "TTY_COMPATIBLE")
 _STYLES = {
     Role.KNOWN: "bold green",
     Role.SIMILAR: "bold yellow",
@@ -29,16 +33,29 @@ _STYLES = {
 }
 
 
-def console(*, stderr: bool = False) -> Console:
+def console(*, stderr: bool = False) -> "Console":
+    from rich.console import Console
+
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
 
+def _print(*pieces: tuple[str, str], stderr: bool = False) -> None:
+    """A line from texts and their styles. A pipe or a file shows no style, so it is spared loading Rich."""
+    stream, line = sys.stderr if stderr else sys.stdout, "".join(text for text, _ in pieces)
+    if stream and not stream.isatty() and not any(map(os.environ.get, _FORCING)):
+        print(line.expandtabs(), file=stream, flush=True)
+        return
+    from rich.text import Text
+
+    console(stderr=stderr).print(Text.assemble(*pieces))
+
+
 def say(text: str, style: str = "") -> None:
-    console().print(Text(printable(text), style))
+    _print((printable(text), style))
 
 
 def notice(text: str, style: str = "yellow") -> None:
-    console(stderr=True).print(Text(printable(text), style))
+    _print((printable(text), style), stderr=True)
 
 
 class NoticeHandler(logging.Handler):
@@ -47,6 +64,8 @@ class NoticeHandler(logging.Handler):
 
 
 def print_json(value: Any, *, one_line: bool = False, stderr: bool = False) -> None:
+    from pydantic_core import to_jsonable_python
+
     typer.echo(json.dumps(to_jsonable_python(value), indent=None if one_line else 2), err=stderr)
 
 
@@ -58,18 +77,17 @@ def print_result(value: Any, message: str, json: bool) -> None:
 
 
 def print_outline(items: Iterable[Item], *, stderr: bool = False) -> None:
-    target = console(stderr=stderr)
     for number, item in enumerate(flattened(items)):
         is_heading = item.role in HEADINGS
         style, margin = _STYLES.get(item.role, ""), "" if is_heading else "    " if item.role in VERBATIM else "  "
         # Every further line is indented too, so that stored text cannot pass for a verdict.
         label, text = (printable(part).replace("\n", f"\n{margin or '  '}") for part in (item.label, item.text))
-        line = Text.assemble(
-            margin,
+        _print(
+            ("\n" if is_heading and number else margin, ""),
             (label + item.separator, style),
             (text, "" if is_heading or item.role in (Role.ANSWER, Role.SUGGESTION) else style),
+            stderr=stderr,
         )
-        target.print(Text("\n") + line if is_heading and number else line)
 
 
 def print_table(
@@ -79,6 +97,8 @@ def print_table(
 
     `more` is how many rows were skipped, and how many there are in all.
     """
+    from rich.text import Text
+
     styled = [[(cell, "") if isinstance(cell, str) else cell for cell in row] for row in rows]
     table = [
         [Text(" ".join(printable(text).split()), style) for text, style in row]

@@ -6,8 +6,6 @@ from contextlib import contextmanager
 from typing import Annotated, Unpack
 
 import typer
-from rich.status import Status
-from rich.text import Text
 
 from seenit.api.investigations import Options
 from seenit.app.base import BaseSeenit
@@ -15,9 +13,7 @@ from seenit.cli.base import Exit, run_jobs
 from seenit.cli.output import console, notice, print_outline
 from seenit.errors import InputError
 from seenit.investigation.model import Investigation, InvestigationStatus, Plan, Step
-from seenit.investigation.plans import changed_plan
-from seenit.reports.investigation import outline_plan
-from seenit.settings.kinds import Provider
+from seenit.settings.plain import Provider
 from seenit.support.printable import printable
 
 Namespace = Annotated[str | None, typer.Option(help="The Kubernetes namespace to look in.")]
@@ -31,6 +27,12 @@ Approve = Annotated[bool, typer.Option("--yes", "-y", help="Approve any plan.")]
 @contextmanager
 def live(yes: bool, **given: Unpack[Options]) -> Iterator[Options]:
     """Options that show each step on a terminal, and ask there about a plan."""
+    if not sys.stderr.isatty():
+        yield {**given, "approve": yes, "on_step": None}
+        return
+    from rich.status import Status
+    from rich.text import Text
+
     target = console(stderr=True)
     status = Status("", console=target)
 
@@ -63,6 +65,9 @@ def finish(seen: BaseSeenit, investigations: Sequence[Investigation]) -> None:
 
 
 def _ask(plan: Plan) -> Plan | None:
+    from seenit.investigation.plans import changed_plan
+    from seenit.reports.investigation import outline_plan
+
     print_outline(outline_plan(plan), stderr=True)
     while True:
         answer = typer.prompt("Run it? yes, no, or the specialists to use", default="yes", err=True).strip().lower()

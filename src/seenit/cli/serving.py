@@ -7,11 +7,9 @@ import typer
 
 from seenit.access.model import Token, TokenKind, TokenRole
 from seenit.app.base import BaseSeenit
-from seenit.app.seenit import Seenit
-from seenit.cli.base import app, with_seenit, with_settings
+from seenit.cli.base import app, connect, with_seenit, with_settings
 from seenit.cli.options import Json
 from seenit.cli.output import notice, print_json, print_result, print_table, say
-from seenit.client import Client
 from seenit.errors import ForbiddenError
 from seenit.intake.sentry import dsn_for
 from seenit.reports import wording
@@ -50,7 +48,7 @@ def mcp(
     require("server", "mcp")
     from seenit.server.mcp_tools import local_caller, mcp_server
 
-    with Client(settings=settings) if settings.url else Seenit(settings=settings) as seen:
+    with connect(settings) as seen:
         mcp_server(seen, lambda _: local_caller(agent)).run()
 
 

@@ -6,12 +6,11 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from pydantic import SecretStr
 
 from seenit.api.results import Check, Imported
 from seenit.app.base import BaseSeenit
 from seenit.app.seenit import Seenit
-from seenit.cli.base import Exit, app, with_seenit, with_settings
+from seenit.cli.base import Exit, app, connect, with_seenit, with_settings
 from seenit.cli.new_file import new_file
 from seenit.cli.options import Json, pairs
 from seenit.cli.output import notice, print_json, print_result, print_table, say
@@ -121,10 +120,10 @@ def doctor(
 ) -> None:
     """Show the settings in force, and test each configured service."""
     if retry:
-        with Client(settings=settings) if settings.url else Seenit(settings=settings) as seen:
+        with connect(settings) as seen:
             notice(f"Queued {counted(seen.retry_dead_jobs(), 'dead job')} again.", style="")
     shown = {
-        name: "(set)" if isinstance(value, SecretStr) else without_secrets(str(value))
+        name: "(set)" if hasattr(value, "get_secret_value") else without_secrets(str(value))
         for name, value in settings
         if value not in (None, (), {})
     }

@@ -1,7 +1,5 @@
 """The commands that learn from the work itself."""
 
-import sys
-from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -23,16 +21,11 @@ from seenit.reports.markdown import PROBLEM_MARK, to_markdown
 from seenit.settings import Settings
 from seenit.support.clock import utc_now
 from seenit.work.checkout import Checkout
-from seenit.work.claude_code import context_for, failed_output
 from seenit.work.commits import propose_trailers, with_trailers
 from seenit.work.outline import outline_proposal
 from seenit.work.runs import Job
 
 _CI_SECONDS = 60
-_HOOK_SECONDS = 8
-_LARGEST_EVENT = 10_000_000
-
-hook = typer.Typer(help="Commands for a coding agent's hooks.", no_args_is_help=True)
 
 
 class Status(StrEnum):
@@ -117,26 +110,3 @@ def commits(
         print_outline(item for one in proposals for item in outline_proposal(one))
     else:
         say("No commit proposes a new fix.")
-
-
-@hook.command("claude-code")
-def claude_code(
-    count: Annotated[bool, typer.Option("--count", help="Count a known error as an occurrence.")] = False,
-) -> None:
-    """Read a PostToolUseFailure event, and give Claude Code the known fix for a shell command that failed."""
-    # Whatever goes wrong here, even in the settings, the agent's work goes on undisturbed.
-    with suppress(Exception):
-        if output := failed_output(sys.stdin.buffer.read(_LARGEST_EVENT)):
-
-            def answer(seen: BaseSeenit) -> object:
-                found = seen.recognize(output)
-                if (context := context_for(found, utc_now())) and count:
-                    with suppress(Exception):
-                        seen.work.encounter(output)
-                return context
-
-            if context := in_time(Settings(), answer, _HOOK_SECONDS):
-                print_json(context, one_line=True)
-
-
-app.add_typer(hook, name="hook")

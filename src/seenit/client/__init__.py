@@ -1,26 +1,26 @@
 """`Seenit`'s calls, over HTTP. Text is redacted, and files and source are read, on this side."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import Any, Unpack
 
 from seenit.api.everyday import Api
 from seenit.api.investigations import Options
 from seenit.api.operation import operation_of
-from seenit.api.parts import PARTS
 from seenit.api.results import Diagnosis, Report, combined
-from seenit.app.base import BaseSeenit
-from seenit.client.parts import RemoteInvestigations, remote_part
-from seenit.client.source import source_for
+from seenit.client.parts import RemoteParts
+from seenit.client.source import source_for, traced_failures
 from seenit.client.transport import Transport
-from seenit.errors import UnavailableError
+from seenit.errors import ForbiddenError, InputError, UnavailableError
 from seenit.failures.lines import Text
+from seenit.failures.model import Failure
 from seenit.failures.reading import Sighting, Tally, main_failure
 from seenit.failures.storms import Rest
 from seenit.failures.times import read_time
 from seenit.intake.junit import read_log_or_report
 from seenit.investigation.model import Investigation
-from seenit.problems.model import Place
+from seenit.problems.model import Place, Verdict
 from seenit.settings import Settings
 from seenit.support.clock import utc_now
 
@@ -28,19 +28,18 @@ from seenit.support.clock import utc_now
 _MOST_MARKS = 50_000
 
 
-class Client(BaseSeenit):
+class Client(RemoteParts):
     """Who is asking comes from the token. The calls that are not written out here are sent just as they are made."""
-
-    investigations: RemoteInvestigations
 
     def __init__(self, url: str | None = None, token: str | None = None, *, settings: Settings | None = None) -> None:
         given = {name: value for name, value in (("url", url), ("token", token)) if value}
-        self.settings = Settings(**dict(settings or ()) | given) if given or not settings else settings
+        if given or not settings:
+            from seenit.settings import checked
+
+            settings = checked.Settings(**dict(settings or ()) | given)
+        self.settings = settings
         self.clock = utc_now
         self._transport = Transport(self.settings)
-        for name, protocol in PARTS.items():
-            if name.isidentifier():
-                setattr(self, name, remote_part(protocol, self._transport))
 
     def close(self) -> None:
         self._transport.close()
@@ -62,8 +61,9 @@ class Client(BaseSeenit):
             None, investigate=investigate, enrich=enrich, fresh=fresh, user=user, **options
         )
         tally, place = read_log_or_report(log), self._place(service, env, release)
-        if investigate:
-            arguments["attached"] = [*options.get("attached", ()), *source_for(self.settings, tally.sightings(), place)]
+        traced = traced_failures(self.settings, tally.sightings()) if investigate else []
+        if traced and (fresh or not all(self._has_fix(one, place) for one in traced)):
+            arguments["attached"] = [*options.get("attached", ()), *source_for(self.settings, traced, place)]
         report = self._send_failures(tally.sightings(), arguments | asdict(place))
         finished = (
             replace(one, investigation=one.investigation and self._wait(one.investigation, options))
@@ -85,7 +85,7 @@ class Client(BaseSeenit):
         place = self._place(service, env, release)
         options["attached"] = [
             *options.get("attached", ()),
-            *source_for(self.settings, [main_failure(question)], place),
+            *source_for(self.settings, traced_failures(self.settings, [main_failure(question)]), place),
         ]
         started = super().investigate(question, **asdict(place), outside=outside, user=user, **options)
         return started if outside else self._wait(started, options)
@@ -105,6 +105,13 @@ class Client(BaseSeenit):
 
     def _diagnose_found(self, sightings: Sequence[Sighting], place: Place) -> Sequence[Diagnosis]:
         return self._send_failures(sightings, {"investigate": False, **asdict(place)}).diagnoses
+
+    def _has_fix(self, failure: Failure, place: Place) -> bool:
+        """Then it will not be investigated. Asking is far quicker than reading its source from git."""
+        with suppress(ForbiddenError, InputError):  # A CI job's token may only diagnose.
+            found = self.recognize(failure.text, service=place.service, env=place.env)
+            return found.verdict is Verdict.KNOWN and found.matches[0].fix is not None
+        return False
 
     def _send_failures(self, sightings: Sequence[Sighting], arguments: dict[str, Any]) -> Report:
         """Only the failures leave this machine, not the log around them."""

@@ -1,14 +1,13 @@
 """An operation's arguments as a request, without secrets, and its answer as a result."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
-from datetime import timedelta
-from functools import cache, partial
-from typing import Any, get_origin
-from urllib.parse import quote
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import datetime, timedelta
+from functools import partial
+from typing import Any, NamedTuple, get_origin
+from urllib.parse import quote, urlencode
 
-from pydantic import TypeAdapter
-from pydantic_core import PydanticSerializationError, to_jsonable_python
+import msgspec
 
 from seenit.api.operation import Operation
 from seenit.errors import InputError, NotFoundError
@@ -25,29 +24,36 @@ _CONVERSIONS: dict[str, Callable[[Any], Any]] = {
 # These are redacted already, or are ids that could pass for secrets.
 _SENT_AS_GIVEN = ("error", "failures", "previewed", "session_id", "hash", "supersedes")
 _CHUNK = 1_000_000
-_adapter: Any = cache(TypeAdapter)
 
 
-def request_for(operation: Operation, arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """As httpx takes it. Functions stay on this side."""
+class Request(NamedTuple):
+    method: str
+    target: str
+    """The path under /api/v1, with its query."""
+    body: bytes | Iterator[bytes] | None = None
+    """Bytes are JSON, and chunks are a file."""
+
+
+def request_for(operation: Operation, arguments: Mapping[str, Any]) -> Request:
+    """Functions stay on this side."""
     path, query, fields = operation.path, {}, dict(operation.constants)
-    content: dict[str, Any] = {}
+    body: bytes | Iterator[bytes] | None = None
     for name, value in arguments.items():
         if callable(value) or (value is None and not operation.sends_none):
             continue
         if operation.is_in_path(name):
             path = path.replace(f"{{{name}}}", _segment(value))
         elif hasattr(value, "read") and name == operation.body:
-            content["content"] = iter(partial(value.read, _CHUNK), b"")
+            body = iter(partial(value.read, _CHUNK), b"")
         elif name == operation.body:
-            content["json"] = _sent(name, value)
+            body = _json(_sent(name, value))
         elif operation.is_in_query(name):
-            query[name] = json.dumps(sent) if isinstance(sent := _sent(name, value), dict) else sent
+            query[name] = json.dumps(sent) if isinstance(sent := _sent(name, value), dict | bool) else sent
         else:
             fields[operation.renamed.get(name, name)] = _sent(name, value)
-    if not content and operation.method not in ("GET", "DELETE"):
-        content["json"] = fields
-    return {"method": operation.method, "url": path, "params": query, **content}
+    if body is None and operation.method not in ("GET", "DELETE"):
+        body = _json(fields)
+    return Request(operation.method, f"{path}?{urlencode(query, doseq=True)}".removesuffix("?"), body)
 
 
 def result_of(operation: Operation, answer: Any) -> Any:
@@ -58,15 +64,31 @@ def result_of(operation: Operation, answer: Any) -> Any:
         data = operation.from_wire(data)
     elif get_origin(operation.result) in (Sequence, list):
         data = data["items"]
-    return _adapter(operation.result).validate_python(data)
+    return msgspec.convert(data, operation.result, str_keys=True)
 
 
 def _sent(name: str, value: Any) -> Any:
+    value = _CONVERSIONS[name](value) if name in _CONVERSIONS else value
     try:
-        plain = to_jsonable_python(_CONVERSIONS[name](value) if name in _CONVERSIONS else value)
-    except PydanticSerializationError:
+        plain = json.loads(json.dumps(value, default=_jsonable))
+    except (TypeError, ValueError):
         raise InputError(f"The {name} must be plain JSON data.") from None
     return plain if name in _SENT_AS_GIVEN else data_without_secrets(plain)
+
+
+def _jsonable(value: object) -> object:
+    if isinstance(value, datetime):
+        return value.isoformat()
+    from pydantic_core import to_jsonable_python
+
+    return to_jsonable_python(value)
+
+
+def _json(value: object) -> bytes:
+    try:
+        return json.dumps(value, ensure_ascii=False, separators=(",", ":"), allow_nan=False).encode()
+    except ValueError:
+        raise InputError("The arguments must be plain JSON data.") from None
 
 
 def _segment(value: object) -> str:

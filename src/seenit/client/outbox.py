@@ -15,7 +15,7 @@ from seenit.app.unattended import NoticeRunner
 from seenit.client import Client
 from seenit.errors import InputError, SeenitError, UnavailableError
 from seenit.problems.model import Place
-from seenit.settings import Settings
+from seenit.settings import Settings, checked
 
 MOST_WAITING = 1_000
 _BATCH = 100
@@ -151,7 +151,7 @@ class Outbox:
                     self._send(half)
 
     def _open(self) -> Seenit | Client:
-        settings = self._settings or Settings()
+        settings = self._settings or checked.Settings()
         if settings.url:
             return Client(settings=settings)
         # A model is not loaded into someone else's program unasked. A later command adds the missing vectors.

@@ -6,8 +6,8 @@ import time
 from collections.abc import Callable
 
 from seenit.access.terminals import WAIT, code_for
-from seenit.client.saved_login import SavedLogin
 from seenit.errors import ForbiddenError, UnavailableError
+from seenit.settings.saved_login import SavedLogin
 
 POLL_SECONDS = 1.0
 

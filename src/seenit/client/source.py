@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
+from seenit.failures.model import Failure
 from seenit.failures.reading import Sighting
 from seenit.problems.model import Place
 from seenit.settings import Settings
@@ -10,8 +11,13 @@ from seenit.sources.model import Observation, Scope
 from seenit.support.clock import utc_now
 
 
-def source_for(settings: Settings, sightings: Sequence[Sighting], place: Place) -> list[Observation]:
-    traced = [one.failure for one in sightings if one.failure.frames][: settings.investigations_per_input]
+def traced_failures(settings: Settings, sightings: Sequence[Sighting]) -> list[Failure]:
+    """Those whose source could be read here, up to as many as one input has investigated."""
+    traced = [one.failure for one in sightings if one.failure.frames and settings.checkout]
+    return traced[: settings.investigations_per_input]
+
+
+def source_for(settings: Settings, traced: Sequence[Failure], place: Place) -> list[Observation]:
     if not (settings.checkout and traced):
         return []
     from seenit.sources.code.checkout import Checkout

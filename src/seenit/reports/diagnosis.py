@@ -2,26 +2,32 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 from seenit.api.results import Diagnosis, Report
 from seenit.failures.model import Category
 from seenit.problems.model import IN_USE, Fix, FixState, Match, Place, Problem, Recognition, Verdict
 from seenit.problems.runbook import Runbook
 from seenit.reports import wording
-from seenit.reports.investigation import outline_investigation
 from seenit.reports.items import Item, Role
 from seenit.reports.problem import outline_fix, outline_history
-from seenit.users.preferences import Preferences
+
+if TYPE_CHECKING:
+    from seenit.users.preferences import Preferences
 
 NO_FAILURE = "No failure found in the input. Nothing was stored."
 
 
-def outline_report(report: Report, now: datetime, reader: Preferences | None = None, mark: str = "#") -> Iterator[Item]:
+def outline_report(
+    report: Report, now: datetime, reader: "Preferences | None" = None, mark: str = "#"
+) -> Iterator[Item]:
     if not report.diagnoses:
         yield Item(Role.SECTION, NO_FAILURE)
     for diagnosis in report.diagnoses:
         yield from outline_diagnosis(diagnosis, now, mark)
         if diagnosis.investigation and reader:
+            from seenit.reports.investigation import outline_investigation
+
             yield from outline_investigation(diagnosis.investigation, reader, mark)
     if report.left_out:
         yield Item(Role.WARNING, "", wording.left_out(report.left_out))

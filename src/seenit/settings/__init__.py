@@ -1,30 +1,45 @@
-"""One typed settings object. Arguments beat `SEENIT_*` variables, which beat the TOML file."""
+"""Every setting, with its type and default. `checked` reads them with pydantic, and `reading` where it can without.
+
+Importing pydantic takes longer than a whole diagnosis, so the annotations here are evaluated only by `checked`.
+"""
+
+from __future__ import annotations
 
 import getpass
 import os
-import tomllib
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Self
 from zoneinfo import ZoneInfo
 
 import platformdirs
-from pydantic import (
-    Field,
-    NonNegativeInt,
-    PositiveFloat,
-    PositiveInt,
-    SecretStr,
-    ValidationError,
-)
-from pydantic_settings import BaseSettings, InitSettingsSource, PydanticBaseSettingsSource, SettingsConfigDict
 
-from seenit.errors import SettingsError, mistakes
-from seenit.settings.intake import IntakeSettings
-from seenit.settings.kinds import Days, Provider, Share, Template, Url, also
-from seenit.settings.kinds import Words as Words
-from seenit.settings.notices import NoticeSettings
+from seenit.errors import SettingsError
+from seenit.settings.intake import IntakeSettings, NoticeSettings
+from seenit.settings.plain import EmbedderName, Provider
 from seenit.settings.sign_in import SignInSettings
 from seenit.settings.sources import SourceSettings
+
+if TYPE_CHECKING:
+    from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, SecretStr
+
+    from seenit.settings.kinds import Days, Share, Template, Url
+
+OTHER_VARIABLES = {
+    "user": "USER_ID",
+    "embedding_url": "MEMORY_EMBEDDING_URL",
+    "embedding_api_key": "MEMORY_EMBEDDING_API_KEY",
+    "embedding_model": "MEMORY_EMBEDDING_MODEL",
+    "similarity_threshold": "MEMORY_SIMILARITY_THRESHOLD",
+    "memory_enabled": "MEMORY_ENABLED",
+    "feature_part": "FEATURE_PART",
+    "extraction_url": "MEMORY_LLM_URL",
+    "extraction_api_key": "MEMORY_LLM_API_KEY",
+    "extraction_model": "MEMORY_LLM_MODEL",
+    "auto_extract": "MEMORY_AUTO_EXTRACT",
+    "memories_per_investigation": "MEMORY_MAX_PER_INVESTIGATION",
+}
+"""Each gives its setting when the `SEENIT_` variable does not."""
 
 
 def _login_name() -> str:
@@ -34,22 +49,35 @@ def _login_name() -> str:
         return "unknown"
 
 
+MACHINE_DEFAULTS: dict[str, Callable[[], Any]] = {
+    "database_url": lambda: str(platformdirs.user_data_path("seenit") / "seenit.db"),
+    "cache_dir": lambda: platformdirs.user_cache_path("seenit"),
+    "user": _login_name,
+}
+
+
 def config_file() -> Path:
     return Path(os.environ.get("SEENIT_CONFIG") or platformdirs.user_config_path("seenit") / "config.toml").expanduser()
 
 
-class Settings(BaseSettings, SourceSettings, IntakeSettings, NoticeSettings, SignInSettings):
-    """docs/settings.md describes each field."""
+def read_config_file() -> dict[str, Any]:
+    path = config_file()
+    if not path.exists() and not os.environ.get("SEENIT_CONFIG"):
+        return {}
+    import tomllib
 
-    model_config = SettingsConfigDict(
-        env_prefix="SEENIT_", env_ignore_empty=True, validate_by_name=True, frozen=True, hide_input_in_errors=True
-    )
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise SettingsError(f"Cannot read the settings in {path}: {error}") from None
 
-    database_url: str = Field(
-        default_factory=lambda: str(platformdirs.user_data_path("seenit") / "seenit.db"), repr=False
-    )
-    cache_dir: Path = Field(default_factory=lambda: platformdirs.user_cache_path("seenit"))
-    user: str = also("USER", "USER_ID", default_factory=_login_name)
+
+class Settings(SourceSettings, IntakeSettings, NoticeSettings, SignInSettings):
+    """docs/settings.md describes each field. The public `seenit.Settings` is its subclass in `checked`."""
+
+    database_url: str
+    cache_dir: Path
+    user: str
 
     service: str | None = None
     env: str | None = None
@@ -59,11 +87,11 @@ class Settings(BaseSettings, SourceSettings, IntakeSettings, NoticeSettings, Sig
     occurrence_days: Days = 90
     quiet_days: Days = 3
 
-    embedder: Literal["auto", "local", "openai", "none"] = "auto"
-    embedding_url: Url | None = also("EMBEDDING_URL", "MEMORY_EMBEDDING_URL", default=None)
-    embedding_api_key: SecretStr | None = also("EMBEDDING_API_KEY", "MEMORY_EMBEDDING_API_KEY", default=None)
-    embedding_model: str = also("EMBEDDING_MODEL", "MEMORY_EMBEDDING_MODEL", default="text-embedding-3-small")
-    similarity_threshold: Share = also("SIMILARITY_THRESHOLD", "MEMORY_SIMILARITY_THRESHOLD", default=0)
+    embedder: EmbedderName = "auto"
+    embedding_url: Url | None = None
+    embedding_api_key: SecretStr | None = None
+    embedding_model: str = "text-embedding-3-small"
+    similarity_threshold: Share = 0
 
     event_days: Days = 30
     preferences_days: Days = 90
@@ -77,10 +105,10 @@ class Settings(BaseSettings, SourceSettings, IntakeSettings, NoticeSettings, Sig
     session_minutes: Annotated[float, Field(gt=0, le=525_600)] = 30
     habit_half_life_days: Days = 30
 
-    memory_enabled: bool = also("MEMORY_ENABLED", "MEMORY_ENABLED", default=True)
+    memory_enabled: bool = True
     web_search: bool = False
     statistics: bool = True
-    feature_part: int | None = also("FEATURE_PART", "FEATURE_PART", default=None)
+    feature_part: int | None = None
 
     provider: Provider | None = None
     model: str | None = None
@@ -90,13 +118,11 @@ class Settings(BaseSettings, SourceSettings, IntakeSettings, NoticeSettings, Sig
     max_minutes: PositiveFloat = 10
     investigations_per_input: NonNegativeInt = 3
     repeat_hours: Annotated[float, Field(ge=0, le=8_760)] = 6
-    extraction_url: Url | None = also("EXTRACTION_URL", "MEMORY_LLM_URL", default=None)
-    extraction_api_key: SecretStr | None = also("EXTRACTION_API_KEY", "MEMORY_LLM_API_KEY", default=None)
-    extraction_model: str = also("EXTRACTION_MODEL", "MEMORY_LLM_MODEL", default="gpt-4o-mini")
-    auto_extract: bool = also("AUTO_EXTRACT", "MEMORY_AUTO_EXTRACT", default=True)
-    memories_per_investigation: PositiveInt = also(
-        "MEMORIES_PER_INVESTIGATION", "MEMORY_MAX_PER_INVESTIGATION", default=10
-    )
+    extraction_url: Url | None = None
+    extraction_api_key: SecretStr | None = None
+    extraction_model: str = "gpt-4o-mini"
+    auto_extract: bool = True
+    memories_per_investigation: PositiveInt = 10
 
     url: Url | None = None
     token: SecretStr | None = None
@@ -118,29 +144,23 @@ class Settings(BaseSettings, SourceSettings, IntakeSettings, NoticeSettings, Sig
     def uses_statistics(self) -> bool:
         return self.statistics and self.feature_part != 1
 
-    def __init__(self, **values: Any) -> None:
-        try:
-            super().__init__(**values)
-        except ValidationError as error:
-            raise SettingsError(f"Wrong setting in a SEENIT_ variable or {config_file()}: {mistakes(error)}") from None
+    def __init__(self, valid: Mapping[str, Any], /) -> None:
+        self._given = dict(valid)
+        vars(self).update({name: default() for name, default in MACHINE_DEFAULTS.items()} | self._given)
 
-    @classmethod
-    def settings_customise_sources(
-        cls,
-        settings_cls: type[BaseSettings],
-        init_settings: PydanticBaseSettingsSource,
-        env_settings: PydanticBaseSettingsSource,
-        dotenv_settings: PydanticBaseSettingsSource,
-        file_secret_settings: PydanticBaseSettingsSource,
-    ) -> tuple[PydanticBaseSettingsSource, ...]:
-        return init_settings, env_settings, InitSettingsSource(settings_cls, _read_config_file())
+    # These three are as pydantic has them, so that no code needs to know which of the two classes it was given.
+
+    def model_copy(self, *, update: Mapping[str, Any]) -> Self:
+        return type(self)({**self._given, **update})
+
+    @property
+    def model_fields_set(self) -> set[str]:
+        return set(self._given)
+
+    def __iter__(self) -> Iterator[tuple[str, Any]]:
+        return ((name, getattr(self, name)) for name in ANNOTATIONS)
 
 
-def _read_config_file() -> dict[str, Any]:
-    path = config_file()
-    if not path.exists() and not os.environ.get("SEENIT_CONFIG"):
-        return {}
-    try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError) as error:
-        raise SettingsError(f"Cannot read the settings in {path}: {error}") from None
+ANNOTATIONS: dict[str, str] = {
+    name: annotation for base in reversed(Settings.__mro__[:-1]) for name, annotation in base.__annotations__.items()
+}

@@ -1,29 +1,15 @@
-"""The kinds of value that settings take."""
+"""The kinds of value that settings take, as pydantic checks them."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated
 
-from pydantic import (
-    AfterValidator,
-    AliasChoices,
-    BeforeValidator,
-    Field,
-)
+from pydantic import AfterValidator, BeforeValidator, Field
 from pydantic_settings import NoDecode
 
+from seenit.settings.plain import URL, comma_separated
+from seenit.settings.plain import Provider as Provider
+
 Days = Annotated[float, Field(gt=0, le=36_500)]
-Provider = Literal["openai", "anthropic", "bedrock"]
 Share = Annotated[float, Field(ge=0, le=1)]
-Url = Annotated[str, Field(pattern=r"^https?://[^\s/]+\S*$"), AfterValidator(lambda url: url.rstrip("/"))]
+Url = Annotated[str, Field(pattern=URL), AfterValidator(lambda url: url.rstrip("/"))]
 Template = Annotated[str, Field(pattern=r"^(/([\w.-]+|\{actor\}|\{session\}))+$")]
-
-
-def comma_separated(given: Any) -> Any:
-    return [word.strip() for word in given.split(",") if word.strip()] if isinstance(given, str) else given
-
-
 Words = Annotated[tuple[str, ...], NoDecode, BeforeValidator(comma_separated)]
-
-
-def also(name: str, *aliases: str, **options: Any) -> Any:
-    """A setting that other variables can give too."""
-    return Field(validation_alias=AliasChoices(f"SEENIT_{name}", *aliases), **options)

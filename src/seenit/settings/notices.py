@@ -1,14 +1,12 @@
-"""Who is told what."""
+"""Where notices go."""
 
 import json
-from datetime import time
 from typing import Annotated, Any, Literal, Self
-from zoneinfo import ZoneInfo
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, SecretStr, model_validator
 from pydantic_settings import NoDecode
 
-from seenit.settings.kinds import comma_separated
+from seenit.settings.plain import comma_separated
 
 Severity = Literal["info", "low", "warning", "medium", "high", "critical"]
 _Patterns = Annotated[tuple[str, ...], BeforeValidator(comma_separated)]
@@ -40,13 +38,4 @@ def _from_json(given: Any) -> Any:
     return json.loads(given) if isinstance(given, str) else given
 
 
-class NoticeSettings(BaseModel):
-    slack_webhook_url: SecretStr | None = None
-    notice_routes: Annotated[dict[str, Route], NoDecode, BeforeValidator(_from_json)] = {}
-    notice_hold_seconds: Annotated[float, Field(ge=0, le=3_600)] = 30
-    digest_time: time | None = None
-    digest_timezone: ZoneInfo = ZoneInfo("UTC")
-
-    @property
-    def sends_notices(self) -> bool:
-        return bool(self.slack_webhook_url or self.notice_routes)
+Routes = Annotated[dict[str, Route], NoDecode, BeforeValidator(_from_json)]

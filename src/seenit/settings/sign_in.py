@@ -1,18 +1,21 @@
 """Settings for signing in through an OpenID Connect provider. docs/signing-in.md describes each field."""
 
-from typing import Annotated, Literal, Self
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Annotated, Literal
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, Field, SecretStr, model_validator
+if TYPE_CHECKING:
+    from pydantic import Field, SecretStr
 
-from seenit.settings.kinds import Url, Words
+    from seenit.settings.kinds import Url, Words
 
 
 def is_safe_for_secrets(url: str) -> bool:
     return url.startswith("https:") or urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1")
 
 
-class SignInSettings(BaseModel):
+class SignInSettings:
     oidc_issuer: Url | None = None
     oidc_client_id: str | None = None
     oidc_client_secret: SecretStr | None = None
@@ -31,8 +34,7 @@ class SignInSettings(BaseModel):
     def uses_groups(self) -> bool:
         return bool(self.oidc_admin_groups or self.oidc_operator_groups or self.oidc_viewer_groups)
 
-    @model_validator(mode="after")
-    def _says_who_may_sign_in(self) -> Self:
+    def _check_who_may_sign_in(self) -> None:
         if self.oidc_default_role and not (self.oidc_domains or self.oidc_tenants):
             raise ValueError("oidc_default_role needs oidc_domains or oidc_tenants, or anyone with an account gets in")
         if self.oidc_admin_emails and not self.oidc_domains:
@@ -44,4 +46,3 @@ class SignInSettings(BaseModel):
                 raise ValueError("oidc_issuer needs oidc_client_id")
             if not (self.uses_groups or self.oidc_default_role or self.oidc_admin_emails):
                 raise ValueError("oidc_issuer needs groups for a role, or oidc_default_role, or nobody gets in")
-        return self

@@ -1,18 +1,17 @@
 """Where evidence comes from."""
 
+from __future__ import annotations
+
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-from pydantic import (
-    BaseModel,
-    Field,
-    SecretStr,
-)
+if TYPE_CHECKING:
+    from pydantic import Field, SecretStr
 
-from seenit.settings.kinds import Url, Words
+    from seenit.settings.kinds import Url, Words
 
 
-class SourceSettings(BaseModel):
+class SourceSettings:
     kubeconfig: Path | None = None
     kube_context: str | None = None
     kube_in_cluster: bool = False
@@ -24,7 +23,7 @@ class SourceSettings(BaseModel):
     prometheus_url: Url | None = None
     prometheus_token: SecretStr | None = None
     prometheus_tenant: str | None = None
-    prometheus_queries: dict[str, str] = {}
+    prometheus_queries: dict[str, str] = {}  # noqa: RUF012
     checkout: Path | None = None
     github_repository: str | None = None
     github_branch: str | None = None

@@ -79,6 +79,13 @@ class Jobs:
             with self._database.write() as connection:
                 self.request(connection, kind)
 
+    def is_idle(self, recurring: str) -> bool:
+        """Whether no job is due, and this recurring one has its row, so that the queue has been run before."""
+        is_due = jobs.c.run_at <= self._clock()
+        idle = sa.select(sa.exists().where(jobs.c.kind == recurring) & ~sa.exists().where(is_due))
+        with self._database.read() as connection:
+            return bool(connection.scalar(idle))
+
     def claim(
         self, kinds: Collection[str], most_running: int | None = None, *, even_dead: Collection[str] = ()
     ) -> Job | None:

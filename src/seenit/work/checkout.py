@@ -2,17 +2,16 @@
 
 import os
 from contextlib import suppress
-from dataclasses import asdict
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from pydantic import TypeAdapter
+import msgspec
 
-from seenit import checks
 from seenit.api.work import CheckoutState, FileVersion
 from seenit.errors import UnavailableError
+from seenit.redaction import data_without_secrets
 from seenit.support.clock import utc_now
 from seenit.support.git import Git
 from seenit.work.job_identity import CiJob, digest
@@ -83,7 +82,7 @@ class Checkout:
             is_unsettled=head != self.head or bool(started and self._was_edited_since(started, edits)),
         )
         # It will be compared with one that redaction has been over.
-        return TypeAdapter(CheckoutState).validate_python(checks.document("checkout", asdict(state)))
+        return msgspec.convert(data_without_secrets(msgspec.to_builtins(state)), CheckoutState)
 
     def branch(self) -> str | None:
         return self.git.answer("symbolic-ref", "--quiet", "HEAD")

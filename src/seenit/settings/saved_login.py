@@ -6,10 +6,9 @@ import tempfile
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from pydantic import SecretStr, TypeAdapter
-
 from seenit.errors import SettingsError
 from seenit.settings import Settings, config_file
+from seenit.settings.plain import secret
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +25,11 @@ def login_file() -> Path:
 
 def read_login() -> SavedLogin | None:
     try:
-        return TypeAdapter(SavedLogin).validate_json(saved) if (saved := login_file().read_bytes()) else None
+        if not (saved := login_file().read_bytes()):
+            return None
+        import msgspec
+
+        return msgspec.json.decode(saved, type=SavedLogin)
     except (FileNotFoundError, NotADirectoryError, PermissionError):  # In a shared folder, it is someone else's.
         return None
     except (OSError, ValueError):
@@ -53,4 +56,4 @@ def with_saved_login(settings: Settings) -> Settings:
     is_settled = settings.token if settings.url else "database_url" in settings.model_fields_set
     if is_settled or not (login := read_login()) or settings.url not in (None, login.url):
         return settings
-    return settings.model_copy(update={"url": login.url, "token": settings.token or SecretStr(login.token)})
+    return settings.model_copy(update={"url": login.url, "token": settings.token or secret(login.token)})

@@ -1,0 +1,72 @@
+"""run."""
+
+import os
+import signal
+from contextlib import redirect_stdout, suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from seenit.cli.base import app, opened_seenit, with_settings
+from seenit.cli.formats import Format, FormatOption, print_report
+from seenit.cli.lessons import JobName, in_time, never_failing, show_lessons
+from seenit.cli.options import Env, Json, Release, Service
+from seenit.errors import ForbiddenError, InputError, NotFoundError
+from seenit.intake.commands import run_command
+from seenit.settings import Settings
+from seenit.work.job_identity import digest
+from seenit.work.runs import Job
+
+
+def _check_server_answers(settings: Settings) -> None:
+    """A diagnosis may rightly take minutes, so a server that hangs is found with a quick question first."""
+    if settings.url:
+        with suppress(NotFoundError, ForbiddenError, InputError):  # A refusal is an answer.
+            in_time(settings, lambda seen: seen.work.open_failures(digest()))
+
+
+@app.command(context_settings={"allow_interspersed_args": False})
+@with_settings
+def run(
+    settings: Settings,
+    command: Annotated[list[str], typer.Argument(help="The command and its arguments, after --.")],
+    service: Service = None,
+    env: Env = None,
+    release: Release = None,
+    form: FormatOption = Format.TEXT,
+    json: Json = False,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Append the report to this file, as Markdown or JSON.")
+    ] = None,
+    name: JobName = None,
+    learn: Annotated[bool, typer.Option(help="When it passes after failing, propose what changed as the fix.")] = True,
+) -> None:
+    """Run a command. Diagnose it if it fails, and learn the fix when it passes. Reports go to standard error."""
+    form = Format.JSON if json else form
+    job = Job.here(command, name) if learn else None
+    finished = run_command(command)
+    # The store is opened only now, so that no fault of ours can stop the command or change its status.
+    report, lessons = None, None
+    with never_failing("report on the failure"):
+        if log := finished.failure_text():
+            _check_server_answers(settings)
+            with opened_seenit(settings) as seen:
+                report = seen.diagnose(log, service=service, env=env, release=release)
+                typer.echo(err=True)
+                print_report(seen, report, Format.TEXT if output else form, stderr=True)
+                if output:
+                    with output.open("a", encoding="utf-8") as file, redirect_stdout(file):
+                        print_report(seen, report, Format.MARKDOWN if form is Format.TEXT else form)
+    with never_failing("learn from this run"):
+        if job and report:
+            lessons = in_time(settings, lambda seen: job.failed(seen.work, report.diagnoses, service=service))
+        elif job and job.can_learn_from_a_pass and finished.exit_code == 0 and not finished.was_interrupted:
+            lessons = in_time(settings, lambda seen: job.passed(seen.work, service=service))
+        if lessons and form is not Format.JSON:
+            show_lessons(settings, lessons, output, may_ask=finished.exit_code == 0)
+    if finished.exit_code < 0:
+        with suppress(OSError):  # SIGKILL has no handler to reset.
+            signal.signal(-finished.exit_code, signal.SIG_DFL)
+        os.kill(os.getpid(), -finished.exit_code)
+    raise typer.Exit(finished.exit_code if finished.exit_code >= 0 else 128 - finished.exit_code)
