@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+# The parts use it, and it refuses to load once Python is exiting, which is when a log handler may first need them.
+import concurrent.futures.thread  # noqa: F401
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
