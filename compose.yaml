@@ -7,7 +7,11 @@ services:
       SEENIT_DATABASE_URL: postgresql://seenit@postgres/seenit
       PGPASSWORD: ${POSTGRES_PASSWORD:?choose a password}
       SEENIT_REDIS_URL: redis://valkey:6379/0
-    volumes: [seenit:/data]
+      # SEENIT_CHECKOUT: /checkout
+    volumes:
+      - seenit:/data
+      # To let investigations read your code, mount its clone here and set SEENIT_CHECKOUT above.
+      # - /path/to/your/clone:/checkout:ro
     stop_grace_period: 45s
     restart: unless-stopped
     depends_on:
