@@ -5,7 +5,9 @@ import re
 import shlex
 import subprocess
 import sys
+import venv
 from contextlib import ExitStack
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -63,6 +65,15 @@ def stack():
         yield stack
 
 
+def python_with_only_sentry(folder):
+    """In this environment, the SDK would spend seconds on importing each library that it can instrument."""
+    venv.create(folder, symlinks=True)
+    [packages] = folder.glob("lib/*/site-packages")
+    for name in ("sentry_sdk", "urllib3", "certifi"):
+        (packages / name).symlink_to(Path(find_spec(name).origin).parent)
+    return folder / "bin"
+
+
 @pytest.fixture
 def home(tmp_path, monkeypatch):
     (home := tmp_path / "home").mkdir()
@@ -70,7 +81,8 @@ def home(tmp_path, monkeypatch):
         if name in ("SEENIT_CONFIG", "SEENIT_DATABASE_URL") or name.startswith(("XDG_", "SENTRY_")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(home))
-    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    folders = [python_with_only_sentry(tmp_path / "service"), Path(sys.executable).parent, os.environ["PATH"]]
+    monkeypatch.setenv("PATH", os.pathsep.join(map(str, folders)))
     # The page's reader waits 30 seconds for the message.
     monkeypatch.setenv("SEENIT_NOTICE_HOLD_SECONDS", "0")
     monkeypatch.chdir(home)
