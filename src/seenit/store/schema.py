@@ -5,6 +5,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
+from seenit.store.creating import create_sqlite_store
 from seenit.store.faults import StoreError
 
 VERSION_TABLE = "seenit_version"
@@ -32,6 +33,13 @@ def migrate(connection: sa.Connection, store: str) -> None:
     # Another process may have got here first.
     if is_current(connection, store):
         return
+    if connection.dialect.name == "sqlite" and not sa.inspect(connection).has_table(VERSION_TABLE):
+        create_sqlite_store(connection, VERSION_TABLE, REVISIONS[-1])
+    else:
+        run_migrations(connection, store)
+
+
+def run_migrations(connection: sa.Connection, store: str) -> None:
     from alembic import command
     from alembic.config import Config
 
