@@ -14,7 +14,9 @@ _VARYING = {
     r"just now|\d+ (second|minute)s? ago": "AGE",
     r"(?<=Last seen) +|(?<=AGE) +": " ",
 }
-_STYLE = re.compile(r"\x1b\[[\d;?]*[a-zA-Z]")
+_STYLE = re.compile(r"\r|\x1b\[[\d;?]*[mhl]")
+# On a slow machine a progress bar appears. It erases its line, and goes up a line to do so at the end.
+_ERASED = re.compile(r"^.*(?:\n\x1b\[1A.*)*\x1b\[2K", re.M)
 _QUESTION = re.compile(r"\[y/n[^\]]*\] $")
 _NEXT = "--- next step ---"
 _PATIENCE_SECONDS = 300
@@ -43,8 +45,7 @@ def assert_prints(step, output, home):
     """Only times, hashes and the home folder may differ. A line of `...` stands for lines that the page leaves out."""
     shown, output = _steady(step.shown), _steady(output.replace(str(home), SHOWN_HOME))
     pattern = "".join(r"(?:.*\n)+" if line == "..." else re.escape(f"{line}\n") for line in shown.splitlines())
-    if not re.fullmatch(pattern, output):
-        assert output == shown, step.command
+    assert re.fullmatch(pattern, output), f"$ {step.command}\nThe page shows:\n{shown}It printed:\n{output}"
 
 
 def _steady(text):
@@ -70,4 +71,4 @@ def typed_at_a_terminal(steps):
         os.close(terminal)
         os.kill(process, signal.SIGKILL)
         os.waitpid(process, 0)
-    return _STYLE.sub("", screen.decode()).replace("\r", "").split(f"{_NEXT}\n")
+    return _ERASED.sub("", _STYLE.sub("", screen.decode())).split(f"{_NEXT}\n")
