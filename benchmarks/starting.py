@@ -30,11 +30,14 @@ Traceback (most recent call last):
     total = cart["total"]
 KeyError: 'total'
 """
-# Each case's arguments, whether it asks a server, and its exit status.
+DIAGNOSE, RUN = ["diagnose", "../error.log"], ["run", "--", "sh", "-c", "cat ../error.log >&2; exit 1"]
+# Each case's arguments, whether it asks a server, the folder that it runs in, and its exit status.
 CASES = {
-    "diagnose, local store": (["diagnose", "error.log"], False, 0),
-    "diagnose, server": (["diagnose", "error.log"], True, 0),
-    "run, server": (["run", "--", "sh", "-c", "cat error.log >&2; exit 1"], True, 1),
+    "diagnose, local store": (DIAGNOSE, False, "plain", 0),
+    "diagnose, server": (DIAGNOSE, True, "plain", 0),
+    "run, server": (RUN, True, "plain", 1),
+    "diagnose, server, in git": (DIAGNOSE, True, "checkout", 0),
+    "run, server, in git": (RUN, True, "checkout", 1),
 }
 
 
@@ -57,14 +60,14 @@ class Version:
         command = [*SEENIT, *arguments]
         return subprocess.run(command, env=self.store(store), cwd=self.folder, check=True, capture_output=True).stdout
 
-    def measure(self, arguments, asks_server, status):
+    def measure(self, arguments, asks_server, place, status):
         """The milliseconds that one process took, on the clock and on the processor."""
         environment = self.environment(**self.server) if asks_server else self.store("local.db")
         began = time.perf_counter()
         with subprocess.Popen(
             [*SEENIT, *arguments],
             env=environment,
-            cwd=self.folder,
+            cwd=self.folder / place,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -79,7 +82,8 @@ class Version:
 @contextmanager
 def prepared(source, folder):
     compileall.compile_dir(source, quiet=2)
-    folder.mkdir()
+    (folder / "plain").mkdir(parents=True)
+    make_checkout(folder / "checkout")
     (folder / "config.toml").touch()
     (folder / "error.log").write_text(ERROR)
     version = Version(source, folder)
@@ -98,6 +102,16 @@ def prepared(source, folder):
             yield version
         finally:
             server.terminate()
+
+
+def make_checkout(folder):
+    """It holds the files that the error names."""
+    (folder / "orders").mkdir(parents=True)
+    for name in ("views.py", "billing.py"):
+        (folder / "orders" / name).write_text("total = 0\n" * 60)
+    git = ["git", "-c", "user.name=Alice", "-c", "user.email=alice@example.com"]
+    for words in (["init"], ["add", "."], ["commit", "--message=Begin"]):
+        subprocess.run([*git, *words], cwd=folder, check=True, capture_output=True)
 
 
 def is_listening(port):
@@ -125,11 +139,11 @@ def main():
         for turn, case, name in product(range(args.rounds + 1), CASES, versions):
             measured = versions[name].measure(*CASES[case])
             times[case, name] += [measured] if turn else []
-    print(f"Medians of {args.rounds}, in ms\n{'':24}{'on the clock':>24}{'on the processor':>24}")
-    print(f"{'':24}" + f"{'old':>8}{'new':>8}{'ratio':>8}" * 2)
+    print(f"Medians of {args.rounds}, in ms\n{'':26}{'on the clock':>24}{'on the processor':>24}")
+    print(f"{'':26}" + f"{'old':>8}{'new':>8}{'ratio':>8}" * 2)
     for case in CASES:
         old, new = (map(statistics.median, zip(*times[case, name], strict=True)) for name in versions)
-        print(f"{case:24}" + "".join(f"{a:8.0f}{b:8.0f}{a / b:8.2f}" for a, b in zip(old, new, strict=True)))
+        print(f"{case:26}" + "".join(f"{a:8.0f}{b:8.0f}{a / b:8.2f}" for a, b in zip(old, new, strict=True)))
 
 
 if __name__ == "__main__":

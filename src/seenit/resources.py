@@ -15,6 +15,7 @@ from seenit.store.database import Database
 from seenit.store.erasing import noting_erased, scrub
 from seenit.store.jobs import Jobs
 from seenit.support.clock import Clock
+from seenit.support.long_work import long_work
 
 log = logging.getLogger(__name__)
 SCRUB_JOB, SWEEP_JOB = "scrub", "sweep"
@@ -53,7 +54,9 @@ class Resources:
         self._scrub(None, thorough=thorough)
 
     def _scrub(self, erased: set[str] | None, *, thorough: bool = False) -> None:
-        if not scrub(self.database, erased, thorough=thorough):
+        with long_work("Erasing the old bytes"):
+            is_done = scrub(self.database, erased, thorough=thorough)
+        if not is_done:
             with self.database.write() as connection:
                 self.jobs.request(connection, SCRUB_JOB)
             log.warning(

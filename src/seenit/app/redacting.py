@@ -24,6 +24,7 @@ from seenit.store import tables
 from seenit.store.stored_text import redacted_values, text_columns
 from seenit.store.tables import fixes, habits, interactions, investigations, memories, problems, provenance, signatures
 from seenit.store.types import Row
+from seenit.support.long_work import long_work
 from seenit.users.profile import Document
 from seenit.users.session_stores import SessionStore
 
@@ -77,8 +78,16 @@ def _batches(resources: Resources, table: sa.Table) -> Iterator[list[Row]]:
         query = first.where(sa.tuple_(*key) > tuple(rows[-1][: len(key)]))
 
 
+def _counted(table: sa.Table, batches: Iterator[list[Row]]) -> Iterator[list[Row]]:
+    done = 0
+    with long_work(f"Redacting {table.name}") as progress:
+        for rows in batches:
+            yield rows
+            progress(done := done + len(rows), None)
+
+
 def _redact_table(resources: Resources, table: sa.Table, tally: _Tally, dry_run: bool) -> None:
-    for rows in _batches(resources, table):
+    for rows in _counted(table, _batches(resources, table)):
         # The search for secrets holds no lock. Only the rows that have one are read again under it.
         found = [(row, values) for row in rows if (values := redacted_values(table, row._asdict()))]
         for row, values in found:

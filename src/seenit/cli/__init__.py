@@ -8,21 +8,21 @@ from typing import Any
 
 # Each module adds its commands, in the order in which the help lists them.
 COMMANDS = {
+    "problems": ("list", "show", "top", "merge", "split", "forget"),
+    "serving": ("serve", "mcp", "token"),
+    "demo": ("demo",),
     "diagnosing": ("diagnose",),
     "wrapping": ("run",),
     "fixing": ("fix", "learn", "worked", "failed", "fixes"),
-    "problems": ("list", "show", "top", "merge", "split", "forget"),
     "notices": ("mute", "unmute", "notices"),
     "work": ("ci", "commits"),
     "hook": ("hook",),
     "memories": ("remember", "recall", "memory"),
     "investigating": ("investigate", "approve", "issue", "investigations"),
     "users": ("users",),
-    "serving": ("serve", "mcp", "token"),
     "login": ("login", "logout", "audit"),
     "store": ("import", "export", "reindex", "doctor"),
     "redacting": ("redact",),
-    "demo": ("demo",),
 }
 _SERVERS = ("serve", "mcp", "demo")
 

@@ -29,6 +29,7 @@ from seenit.errors import (
 from seenit.settings import Settings
 from seenit.settings.reading import read_settings
 from seenit.settings.saved_login import with_saved_login
+from seenit.support.long_work import show_long_work_with
 from seenit.support.printable import printable
 from seenit.support.threads import in_background
 
@@ -57,9 +58,7 @@ class Exit(IntEnum):
 
 _COMMON = {
     "database": Annotated[str | None, typer.Option("--database", help="The store: a file's path or a database URL.")],
-    "user": Annotated[
-        str | None, typer.Option("--user", help="Who you are. Default: SEENIT_USER or USER_ID, else your login name.")
-    ],
+    "user": Annotated[str | None, typer.Option("--user", help="Who you are. Default: USER_ID, else your login name.")],
 }
 
 
@@ -86,6 +85,7 @@ def _print_version(asked: bool) -> None:
 def run_app() -> None:
     """Run the command line as the process's program."""
     logging.getLogger("seenit").addHandler(NoticeHandler(logging.WARNING))
+    show_long_work_with(progress_bar)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")
@@ -194,10 +194,7 @@ def opened_seenit(settings: Settings) -> Iterator[BaseSeenit]:
     if not settings.checkout and not settings.github_repository:
         checkout = next((folder for folder in (Path.cwd(), *Path.cwd().parents) if (folder / ".git").exists()), None)
         settings = settings.model_copy(update={"checkout": checkout})
-    # A store from an earlier release is upgraded as it is opened.
-    with progress_bar("Opening the store"):
-        seen = connect(settings)
-    with seen:
+    with connect(settings) as seen:
         yield seen
         run_jobs(seen, slow=False)
 

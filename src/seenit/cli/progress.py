@@ -1,58 +1,87 @@
 """Progress on standard error, for work that turns out to be long. Only a terminal is shown any."""
 
+import atexit
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+
+from seenit.support.long_work import Update
 
 QUIET_SECONDS = 1.0
 
 
-class _Bar:
+class _Work:
     def __init__(self, label: str, in_bytes: bool) -> None:
-        self._label, self._in_bytes = label, in_bytes
-        self._state: tuple[int, int | None] = (0, None)
-        self.ended = threading.Event()
+        self.label, self.in_bytes = label, in_bytes
+        self.state: tuple[int, int | None] = (0, None)
 
     def update(self, done: int, total: int | None = None) -> None:
-        self._state = done, total
+        self.state = done, total
 
-    def show(self) -> None:
-        if self.ended.wait(QUIET_SECONDS):
+
+class _Bar:
+    """One line, for the latest piece of work that is still going on."""
+
+    def __init__(self, first: _Work) -> None:
+        self.works = [first]
+        self._ended = threading.Event()
+        self._thread = threading.Thread(target=self._draw, daemon=True)
+        self._thread.start()
+        atexit.register(self.end)  # Work on another thread may never finish, and the cursor must come back.
+
+    def end(self) -> None:
+        atexit.unregister(self.end)
+        self._ended.set()
+        self._thread.join()
+
+    def _draw(self) -> None:
+        if self._ended.wait(QUIET_SECONDS):
             return
         from rich import filesize
         from rich.console import Console
         from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
-        amount = filesize.decimal if self._in_bytes else "{:,}".format
         columns = TextColumn("{task.description}"), BarColumn(), TextColumn("{task.fields[done]}"), TimeElapsedColumn()
         # Standard output may be a file, and what is printed meanwhile must still go there.
         bar = Progress(
             *columns, console=Console(stderr=True), transient=True, redirect_stdout=False, auto_refresh=False
         )
-        task = bar.add_task(self._label, total=None, done="")
+        bar.add_task("", total=None, done="")
         with bar:
-            while not self.ended.is_set():
-                done, total = self._state
-                text = f"{amount(done)} of {amount(total)}" if total else amount(done) if done else ""
-                # A full bar would stop its clock, though the work may have more to do.
-                bar.update(task, total=total, completed=min(done, (total or 0) * 0.999), done=text, refresh=True)
-                self.ended.wait(0.1)
+            while not self._ended.is_set() and (latest := self.works[-1:]):
+                [work], [task] = latest, bar.tasks
+                (done, total), amount = work.state, filesize.decimal if work.in_bytes else "{:,}".format
+                task.description, task.completed, task.total = work.label, done, total or None
+                task.fields["done"] = f"{amount(done)} of {amount(total)}" if total else amount(done) if done else ""
+                bar.refresh()
+                self._ended.wait(0.1)
+
+
+_bar: _Bar | None = None
+_CHANGING = threading.Lock()
 
 
 @contextmanager
-def progress_bar(label: str, *, in_bytes: bool = False) -> Iterator[Callable[[int, int | None], None]]:
-    """Yields a cheap call that takes how much is done, and the total if it is known.
+def progress_bar(label: str, *, in_bytes: bool = False) -> Iterator[Update]:
+    """Yields a cheap call that takes how much is done. Work that never calls it still shows its label and a clock.
 
-    Work that never calls it still shows its label and a clock. The bar is gone when the block ends.
+    Work that begins meanwhile takes the line over until it ends. The line is gone when all the work has ended.
     """
-    bar = _Bar(label, in_bytes)
+    global _bar
+    work = _Work(label, in_bytes)
     if not (sys.stderr and sys.stderr.isatty()):
-        yield bar.update
+        yield work.update
         return
-    (showing := threading.Thread(target=bar.show, daemon=True)).start()
+    with _CHANGING:
+        if _bar:
+            _bar.works.append(work)
+        bar = _bar = _bar or _Bar(work)
     try:
-        yield bar.update
+        yield work.update
     finally:
-        bar.ended.set()
-        showing.join()
+        with _CHANGING:
+            bar.works.remove(work)
+            if not bar.works:
+                _bar = None
+                bar.end()

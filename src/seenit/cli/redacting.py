@@ -8,6 +8,7 @@ from seenit.app.base import BaseSeenit
 from seenit.cli.base import app, confirm, with_seenit
 from seenit.cli.options import Json, Yes
 from seenit.cli.output import print_result
+from seenit.cli.progress import progress_bar
 from seenit.support.counting import counted
 
 
@@ -21,7 +22,8 @@ def redact(
 ) -> None:
     """Apply today's redaction to everything in the store, and erase the old bytes."""
     confirm("Remove every secret that is found in the store? This cannot be undone.", yes or dry_run)
-    result = seen.redact_store(dry_run=dry_run)
+    with progress_bar("Redacting"):
+        result = seen.redact_store(dry_run=dry_run)
     kinds = ", ".join(counted(count, kind.replace("_", " ")) for kind, count in result.kinds.items())
     done = f"{'Would redact' if dry_run else 'Redacted'} {kinds or 'secrets'} in {counted(result.records, 'record')}."
     print_result(result, done if result.records else "Found no secret in the store.", json)

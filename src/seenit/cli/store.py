@@ -1,5 +1,7 @@
 """import, export, reindex and doctor."""
 
+import sys
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -88,12 +90,20 @@ def export(
     if seen.settings.url:
         notice("This export is partial: it lacks jobs and other people's private data. For a backup, use the store.")
     if not file:
-        for line in seen.export():
+        # A bar would be drawn over the lines themselves.
+        for line in seen.export() if sys.stdout.isatty() else _with_progress(seen.export()):
             typer.echo(line)
         return
     with new_file(file) as target:
-        target.writelines(f"{line}\n" for line in seen.export())
+        target.writelines(f"{line}\n" for line in _with_progress(seen.export()))
     print_result({"file": file}, f"Exported to {file}", json)
+
+
+def _with_progress(lines: Iterable[str]) -> Iterator[str]:
+    with progress_bar("Exporting") as progress:
+        for count, line in enumerate(lines, 1):
+            progress(count, None)
+            yield line
 
 
 @app.command()

@@ -19,6 +19,7 @@ from seenit.store import schema, sqlite_engine
 from seenit.store.faults import Fault, StoreError, explained, store_error
 from seenit.store.turns import NoTurnError, Turns
 from seenit.support.extras import require
+from seenit.support.long_work import long_work
 
 if TYPE_CHECKING:
     from sqlalchemy.dialects.postgresql import Insert
@@ -150,7 +151,8 @@ class Database:
             self._engine = sqlite_engine.writable_engine(path, _BUSY_SECONDS)
         self.is_read_only = False
         try:
-            yield
+            with long_work("Upgrading the store"):
+                yield
         finally:
             self.is_read_only = was_read_only
 
