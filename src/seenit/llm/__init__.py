@@ -11,7 +11,7 @@ from pydantic import SecretStr
 
 from seenit.errors import SettingsError, UnavailableError
 from seenit.settings import Settings
-from seenit.settings.kinds import Provider
+from seenit.settings.plain import Provider
 from seenit.support.extras import require
 
 if TYPE_CHECKING:
