@@ -104,31 +104,13 @@ def report(stores):
             print(f"  times that of {base.name} with {base.size:,}: {ratios(store, base)}")
 
 
-def logs(folder):
-    """One line in 500 begins a trace, of 20 kinds."""
-    for megabytes in (10, 100):
-        with (path := folder / "large.log").open("w") as file:
-            number = 0
-            while file.tell() < megabytes * 10**6:
-                number += 1
-                file.write(
-                    f'2031-03-10T08:15:02.{number % 1000:03}Z INFO 10.1.0.{number % 250} "GET /items/{number} '
-                    f'HTTP/1.1" 200 {number % 90}ms\n'
-                )
-                file.write(f"{texts.text(number // 500 % 20 * 10, again=number % 99)}\n" if number % 500 == 0 else "")
-        seconds, peak = whole_process(
-            *SEENIT, "diagnose", path, "--no-investigate", "--database", folder / f"log-{megabytes}-{os.getpid()}.db"
-        )
-        print(f"a {megabytes} MB log: {seconds:.1f} s, {peak} MB")
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", type=int, nargs="*", default=[10_000, 100_000], help="mem0 runs at the first")
     parser.add_argument("--postgres", nargs="*", default=[], metavar="URL", help="an empty database for each size")
     parser.add_argument("--folder", type=Path, help="keep the filled stores here, and use them again")
     parser.add_argument("--peer-python", help="an interpreter that has mem0ai and fastembed; default: uv makes one")
-    parser.add_argument("--skip", nargs="*", default=[], choices=["peer", "logs"])
+    parser.add_argument("--skip", nargs="*", default=[], choices=["peer"])
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = args.folder or Path(scratch)
@@ -155,8 +137,6 @@ def main():
             whole_processes(folder, stores[0], peer)
         measure(stores)
         report(stores)
-        if "logs" not in args.skip:
-            logs(folder)
 
 
 if __name__ == "__main__":

@@ -2,16 +2,15 @@
 
 import csv
 import json
-import sqlite3
 import sys
 import tempfile
-import threading
 from pathlib import Path
 
 import numpy as np
 import sqlalchemy as sa
 import texts
 import timing
+from remembering import Remembering
 
 from seenit import Seenit
 from seenit.memories.filters import conditions
@@ -20,30 +19,6 @@ from seenit.search.relevance import query_text
 from seenit.store.tables import entries
 
 _CHUNK = 2_000
-
-
-class Remembering:
-    """An embedder that keeps its vectors, so that filling a second store is quick and exact search has them whole."""
-
-    def __init__(self, inner, path):
-        self._inner, self.model = inner, inner.model
-        self._lock = threading.Lock()
-        self._cache = sqlite3.connect(path, timeout=120, isolation_level=None, check_same_thread=False)
-        self._cache.executescript(
-            "PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF; CREATE TABLE IF NOT EXISTS vectors (text "
-            "PRIMARY KEY, vector)"
-        )
-
-    def embed(self, wanted):
-        with self._lock:
-            rows = (self._cache.execute("SELECT * FROM vectors WHERE text = ?", [text]).fetchone() for text in wanted)
-            known = {text: np.frombuffer(data, dtype=np.float32) for text, data in filter(None, rows)}
-            missing = [text for text in wanted if text not in known]
-            known |= zip(missing, self._inner.embed(missing), strict=True)
-            self._cache.executemany(
-                "INSERT OR IGNORE INTO vectors VALUES (?, ?)", [(text, known[text].tobytes()) for text in missing]
-            )
-        return [known[text] for text in wanted]
 
 
 def import_records(seen, numbers):
