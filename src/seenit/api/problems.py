@@ -8,8 +8,7 @@ from seenit.access.roles import Permission
 from seenit.api.operation import operation
 from seenit.failures.lines import Text
 from seenit.failures.model import Category
-from seenit.problems.filters import PlaceNames
-from seenit.problems.model import Fix, Order, Problem, Trend, Variant
+from seenit.problems.model import Fix, Order, PlaceNames, Problem, Trend, Variant
 from seenit.problems.verdicts import Verdicts
 from seenit.support.paging import Page
 

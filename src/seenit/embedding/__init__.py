@@ -2,7 +2,6 @@
 
 from seenit.embedding.base import Embedder
 from seenit.embedding.local import LocalEmbedder
-from seenit.embedding.remote import RemoteEmbedder
 from seenit.settings import Settings
 
 
@@ -11,4 +10,6 @@ def embedder_for(settings: Settings) -> Embedder | None:
         return None
     if settings.embedder == "local" or (settings.embedder == "auto" and not settings.embedding_url):
         return LocalEmbedder(settings.cache_dir)
+    from seenit.embedding.remote import RemoteEmbedder
+
     return RemoteEmbedder(settings)

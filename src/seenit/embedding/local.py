@@ -35,12 +35,19 @@ class LocalEmbedder:
                 return self._run(*self._model(_THREADS), texts)
             finally:
                 self._all_cores.release()
-        run = partial(self._run, *self._model(threads=1))
         if len(texts) < _MANY:
-            return run(texts)
+            return self.embed_on_one_core(texts)
+        run = partial(self._run, *self._model(threads=1))
         shares = [in_background(partial(run, texts[core::_THREADS])) for core in range(_THREADS)]
         vectors = [share.result() for share in shares]
         return [vectors[at % _THREADS][at // _THREADS] for at in range(len(texts))]
+
+    def embed_on_one_core(self, texts: Sequence[str]) -> "list[Vector]":
+        return self._run(*self._model(threads=1), texts)
+
+    @property
+    def is_loaded(self) -> bool:
+        return bool(self._loaded)
 
     def try_again(self) -> None:
         self._files.try_again()

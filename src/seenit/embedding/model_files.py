@@ -2,6 +2,7 @@
 
 import logging
 import os
+import sys
 import time
 import zlib
 from contextlib import suppress
@@ -51,6 +52,8 @@ class ModelFiles:
         failed_at = self._failed_download.stat().st_mtime if self._failed_download.exists() else None
         if failed_at and time.time() - failed_at < _SECONDS_BETWEEN_DOWNLOADS:
             raise AlreadyReportedError(f"{failure}.")
+        if sys.stderr and sys.stderr.isatty():
+            log.warning("Fetching the embedding model, which is 23 MB. It is kept for later runs.")
         if why_not := self._download(names, damaged):
             with suppress(OSError):
                 self._failed_download.parent.mkdir(parents=True, exist_ok=True)

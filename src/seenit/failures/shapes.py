@@ -14,9 +14,10 @@ from seenit.failures.model import Category
 from seenit.failures.signature import Signature, Tokens
 from seenit.failures.values import DECIDING_NUMBERS, Kind, Token
 from seenit.failures.vocabulary import tells_of_trouble
+from seenit.support.regex import regex
 
 _MOST_WORDS = 1_000
-_PART = re.compile(r"[^\W_]+|\*")
+_PART = regex(r"[^\W_]+|\*")
 _QUOTES = tuple("'\"`\u2018\u2019\u201c\u201d\u00ab\u00bb")
 
 
@@ -62,7 +63,12 @@ class Shape:
     @classmethod
     def unpack(cls, outline: str, packed: str) -> Self:
         """The words come back without their places in the text."""
-        return cls(outline, tuple(Word(word[:-2], int(word[-2:], 16)) for word in packed.split()))
+        return cls(outline, tuple(map(_unpacked, packed.split())))
+
+
+@lru_cache(maxsize=8192)
+def _unpacked(word: str) -> Word:
+    return Word(word[:-2], int(word[-2:], 16))
 
 
 def key_of(text: str) -> str:

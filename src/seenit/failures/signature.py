@@ -1,7 +1,6 @@
 """What identifies a failure, with everything volatile taken out. One structure gives both hash and explanation."""
 
 import hashlib
-import re
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -16,14 +15,15 @@ from seenit.failures.vagueness import line_of_a_bare_crash, says_too_little
 from seenit.failures.values import Kind, Role, Token, Tokens, tokenize
 from seenit.failures.values.topics import Topic, Topics, topics_of
 from seenit.failures.vocabulary import is_advice, is_remedy
+from seenit.support.regex import regex
 
 __all__ = ["VERSION", "Link", "Signature", "Tokens", "signature_of"]
 
 VERSION = 2
-"""Raise it when a change gives a stored failure another digest; stores then rebuild theirs."""
+"""Raise it when a change gives a stored failure another signature, in any field; stores then rebuild theirs."""
 
-_FIELD = re.compile(r"(?P<key>[\w.@ -]{1,60})=(?P<value>.*)")
-_HELPER = re.compile(r"(?:(?<![A-Za-z])(?:util|helper|common|shared)|Util|Helper)s?(?![a-z])")
+_FIELD = regex(r"(?P<key>[\w.@ -]{1,60})=(?P<value>.*)")
+_HELPER = regex(r"(?:(?<![A-Za-z])(?:util|helper|common|shared)|Util|Helper)s?(?![a-z])")
 
 
 @dataclass(frozen=True, slots=True)

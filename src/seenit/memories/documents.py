@@ -3,12 +3,13 @@
 import re
 
 from seenit.memories.sections import headed_parts, heading_of, split_front_matter
+from seenit.support.regex import regex
 
-RESOLUTION = re.compile(
+RESOLUTION = regex(
     r"(?i)\W*(?:\d\W+)?(?:the )?(?:resolution|fix|solution|remediation|mitigation|how (?:to fix|we fixed"
     r"|it was (?:fixed|resolved)))\b"
 )
-_STEPS = re.compile(r"(?i)\W*(?:\d\W+)?(?:workaround|recovery|what to do|actions?|steps|procedure|response)\b")
+_STEPS = regex(r"(?i)\W*(?:\d\W+)?(?:workaround|recovery|what to do|actions?|steps|procedure|response)\b")
 _LONGEST_TITLE = 120
 _LONGEST_MITIGATION = 1_500
 

@@ -12,7 +12,6 @@ import sqlalchemy as sa
 from seenit import checks
 from seenit.errors import InputError
 from seenit.memories.model import Memory, MemoryFilter, MemoryType, Provenance
-from seenit.memories.records import RECORDS
 from seenit.store.review_tables import kept_memories
 from seenit.store.tables import memories, tags
 from seenit.store.types import Condition
@@ -42,6 +41,8 @@ def tags_of(memory: Memory, history: Iterable[Provenance]) -> Iterator[str]:
     yield from (tag("label", *pair) for pair in memory.labels.items())
     yield from (tag("entity", entity.lower()) for entity in memory.entities)
     if memory.kind and memory.data:
+        from seenit.memories.records import RECORDS
+
         yield from (tag("topic", topic) for topic in RECORDS[memory.kind].model_validate(memory.data).topics())
     for learned in history:
         segments = _segments(learned.namespace)
@@ -62,6 +63,8 @@ def conditions(filters: MemoryFilter) -> list[Condition]:
     checks.keywords(MemoryFilter.__annotations__, filters)
     where: list[Condition] = []
     if memory_type := filters.get("memory_type"):
+        from seenit.memories.records import RECORDS
+
         if memory_type not in (*MemoryType, *RECORDS):
             raise InputError(f"The memory types are {', '.join(MemoryType)}, and the strategies {', '.join(RECORDS)}.")
         where.append((memories.c.kind if memory_type in RECORDS else memories.c.memory_type) == memory_type)

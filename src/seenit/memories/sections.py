@@ -8,11 +8,12 @@ from itertools import pairwise
 from seenit.failures.meanings import meanings
 from seenit.search.change import Corpus, Entry
 from seenit.search.words import as_words, terms_of
+from seenit.support.regex import regex
 
 _LONG = 2_400
 _SECTION = 900
-_FRONT_MATTER = re.compile(r"\A---\n(?P<fields>.*?)\n---\n", re.DOTALL)
-_MARKUP = re.compile(r"https?://\S+|^#+ |```\w*|[`*]", re.MULTILINE)
+_FRONT_MATTER = regex(r"\A---\n(?P<fields>.*?)\n---\n", re.DOTALL)
+_MARKUP = regex(r"https?://\S+|^#+ |```\w*|[`*]", re.MULTILINE)
 
 
 def split_front_matter(text: str) -> tuple[str, str]:

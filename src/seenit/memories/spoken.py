@@ -6,10 +6,11 @@ from typing import Any
 
 from seenit.failures.unwrap.line import Line
 from seenit.failures.unwrap.prefixes import strip_prefixes
+from seenit.support.regex import regex
 
-_PASTED = re.compile(r'```.*?(?:```|\Z)|`[^`\n]*`|"[^"\n]*"', re.DOTALL)
-_SENTENCE_END = re.compile(r"(?<=[.!?;])\s+")
-_NEXT_WISH = re.compile(
+_PASTED = regex(r'```.*?(?:```|\Z)|`[^`\n]*`|"[^"\n]*"', re.DOTALL)
+_SENTENCE_END = regex(r"(?<=[.!?;])\s+")
+_NEXT_WISH = regex(
     r",? (?:and |then |also ){1,5}(?=(?:please |always ){0,5}(?:escalate|notify|alert|page|keep|use) )|, (?=(?:escalate"
     r"|notify) )"
 )
@@ -24,7 +25,7 @@ _SUBJECT = (
     r"(?: (?:for|about|on|when) (?P<subject>[\w -]{1,60}?))?(?: after (?P<minutes>\d{1,4}) min\w*)?(?: please)?[.!;]*$"
 )
 _WISHES = [
-    re.compile(_OPENING + wish, re.IGNORECASE)
+    regex(_OPENING + wish, re.IGNORECASE)
     for wish in (
         rf"escalate (?:(?P<object>[\w -]{{1,60}}?) )?to {_CONTACTS}{_SUBJECT}",
         rf"(?:notify|alert|page|send (?:alerts|notifications|updates) to) (?:me (?:in|on|at) )?{_CONTACTS}{_SUBJECT}",

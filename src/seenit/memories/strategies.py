@@ -2,7 +2,6 @@
 
 import json
 import logging
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -17,10 +16,11 @@ from seenit.memories.model import Draft, Event, MemoryFields, MessageRole
 from seenit.memories.records import Knowledge, Preference, StrategyRecord, Summary
 from seenit.memories.spoken import stated_preferences
 from seenit.settings import Settings
+from seenit.support.regex import regex
 
 log = logging.getLogger(__name__)
 _BLOCKS: dict[str, type[StrategyRecord]] = {"infrastructure_knowledge": Knowledge, "investigation_summary": Summary}
-_BLOCK = re.compile(rf'"({"|".join(_BLOCKS)})"\s*:\s*')
+_BLOCK = regex(rf'"({"|".join(_BLOCKS)})"\s*:\s*')
 _MOST_ITEMS = 100
 
 

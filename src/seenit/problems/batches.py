@@ -10,13 +10,14 @@ from seenit.errors import NotFoundError
 from seenit.failures.reading import Sighting
 from seenit.failures.shapes import shape_of
 from seenit.failures.storms import Rest
-from seenit.problems.documents import index_problem, stored_failure
-from seenit.problems.filing import create_problem, file_under
+from seenit.problems.decisions import Decision
+from seenit.problems.documents import index_new_problem, stored_failure, texts_to_embed
+from seenit.problems.filing import create_problem, file_as_new, file_under
 from seenit.problems.folding import fold_new, hint_key
 from seenit.problems.lookups import decisions_by_keys
 from seenit.problems.model import Place
 from seenit.problems.occurrences import Counted, Stamped
-from seenit.problems.recognition import Decision, Recognizer
+from seenit.problems.recognition import Recognizer
 from seenit.problems.rows import ROW_ID, problem_row
 from seenit.problems.templates import MOST_NUMBERED, count_numbered, note_unnumbered, template_of
 from seenit.resources import Resources
@@ -142,11 +143,11 @@ def file_decided(
 ) -> Counted:
     """Under the index lock, file it under the problem that was decided on, or under a new one."""
     connection, now = change.connection, resources.clock()
-    problem_id = decision.problem_id or create_problem(connection, sighting, now, hint=hint)
-    counted = file_under(connection, problem_id, sighting, place, now, resources.settings)
     if decision.problem_id:
-        return counted
-    index_problem(change, problem_id)
+        return file_under(connection, decision.problem_id, sighting, place, now, resources.settings)
+    counted = file_as_new(connection, sighting, place, now, resources.settings, hint)
+    problem_id = counted.problem_id
+    index_new_problem(change, problem_id, sighting, hint)
     fold_new(change, problem_id, shape_of(sighting.signature), decision.near, hint)
     return replace(counted, row_id=problem_row(connection, problem_id).folded_into or problem_id)
 
@@ -168,7 +169,8 @@ def _file_all(resources: Resources, items: list[_Item], number_all: bool, on_fil
         looked_up = waiting[: len(ready) + 1]
         for item in looked_up:
             if not item.counted:
-                _file_unknown(resources, item, on_filed)
+                with resources.index.vectors.expecting(texts_to_embed(item.sighting)):
+                    _file_unknown(resources, item, on_filed)
         done += len(looked_up)
 
 
@@ -249,6 +251,9 @@ def _file_unknown(resources: Resources, item: _Item, on_filed: OnFiled | None) -
 
 def _results(resources: Resources, items: list[_Item]) -> list[Filed]:
     filed = {at: one for item in items for at, one in item.results().items()}
+    if len(items) == 1:
+        return [one for _, one in sorted(filed.items())]
+    # A later item may have folded an earlier one.
     ids = sorted({one.problem_id for one in filed.values()})
     with resources.database.read() as connection:
         rows = {

@@ -12,9 +12,8 @@ from seenit.failures.lines import Text
 from seenit.failures.model import Category
 from seenit.failures.reading import main_failure
 from seenit.problems import corrections, filters, kept_verdicts, looking_up, merging
-from seenit.problems.filters import PlaceNames
 from seenit.problems.loading import load_problems
-from seenit.problems.model import Order, Place, Problem, Trend, Variant
+from seenit.problems.model import Order, Place, PlaceNames, Problem, Trend, Variant
 from seenit.problems.mutes import is_muted
 from seenit.problems.rows import ROW_ID, problem_as_seen, problem_row, refuse_if_merged
 from seenit.problems.templates import first_shape, is_automatic, template_for, template_of, values_under

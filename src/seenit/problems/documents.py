@@ -1,7 +1,7 @@
 """What the search index holds about a problem."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from zlib import crc32
 
@@ -9,22 +9,23 @@ import sqlalchemy as sa
 
 from seenit.failures.meanings import meanings
 from seenit.failures.model import Category, Failure
-from seenit.failures.reading import reread
+from seenit.failures.packing import pack
+from seenit.failures.reading import Sighting, reread
 from seenit.failures.runtimes.trace import Site
 from seenit.failures.shapes import shape_of
 from seenit.failures.signature import VERSION, Signature, signature_of
 from seenit.failures.values import Kind
-from seenit.problems.membership import settle
+from seenit.problems.membership import concerns_a_template, settle
 from seenit.problems.model import IN_USE
 from seenit.search.change import Change, Corpus, Entry
 from seenit.search.words import as_words, terms_of
-from seenit.store.tables import entries, fixes, problems, signatures
+from seenit.store.tables import entries, fixes, parses, problems, signatures
 
 _MOST_SITES = 30
 _MOST_ANCHORS = 10
 _RUNTIME_NAMES = {"javascript": "javascript node", "csharp": "csharp dotnet", "go": "go golang"}
 _ANCHORS = (
-    sa.select(signatures.c.text)
+    sa.select(signatures.c.id, signatures.c.text)
     .where(signatures.c.problem_id == sa.bindparam("id"), signatures.c.is_anchor)
     .order_by(signatures.c.id)
     .limit(_MOST_ANCHORS)
@@ -32,6 +33,12 @@ _ANCHORS = (
 _PROBLEM = sa.select(*problems.c["title", "folded_into", "merged_into"]).where(problems.c.id == sa.bindparam("id"))
 _FIXES_IN_USE = sa.select(*fixes.c["text", "cause", "service"]).where(
     fixes.c.problem_id == sa.bindparam("id"), fixes.c.state.in_(IN_USE)
+)
+_ADD_ONLY_PARSE = sa.text(
+    "INSERT INTO parses (signature_id, packed, version) SELECT id, :packed, version FROM signatures WHERE problem_id = :id"
+)
+_DROP_PARSES = parses.delete().where(
+    parses.c.signature_id.in_(sa.select(signatures.c.id).where(signatures.c.problem_id == sa.bindparam("id")))
 )
 
 
@@ -79,6 +86,26 @@ def index_problem(change: Change, problem_id: int, *, fixes_only: bool = False) 
         _write_entries(change, problem_id, fixes_only=fixes_only)
 
 
+def index_new_problem(
+    change: Change, problem_id: int, sighting: Sighting, hint: str | None = None, *, has_fix: bool = False
+) -> None:
+    """The same for a problem that was just made of this sighting, with no second parse."""
+    connection = change.connection
+    if concerns_a_template(connection, shape_of(sighting.signature), hint, has_fix=has_fix):
+        index_problem(change, problem_id)
+        return
+    parsed, fix_texts = (sighting.failure, sighting.signature), _fix_texts(connection, problem_id) if has_fix else ""
+    change.add([_knowledge_entry([parsed], fix_texts), failure_entry(*parsed)], problem_id=problem_id)
+    connection.execute(_ADD_ONLY_PARSE, {"id": problem_id, "packed": pack(sighting.signature)})
+
+
+def texts_to_embed(sighting: Sighting) -> Iterator[str]:
+    """What filing it as a new problem will embed, in that order."""
+    parsed = (sighting.failure, sighting.signature)
+    yield failure_entry(*parsed).text
+    yield _knowledge_entry([parsed], "").text
+
+
 def index_moved(change: Change, problem_ids: Iterable[int]) -> None:
     for problem_id in sorted(problem_ids):
         _write_entries(change, problem_id, fixes_only=False)
@@ -88,19 +115,28 @@ def _write_entries(change: Change, problem_id: int, *, fixes_only: bool) -> None
     """Only what has a row is searched. A template is found by its title, and no failure is compared with it."""
     connection = change.connection
     problem = connection.execute(_PROBLEM, {"id": problem_id}).one()
-    if problem.folded_into or problem.merged_into:
+    has_row = not (problem.folded_into or problem.merged_into)
+    if not (has_row and fixes_only):
+        connection.execute(_DROP_PARSES, {"id": problem_id})
+    if not has_row:
         change.remove(entries.c.problem_id == problem_id)
         return
-    stored = [stored_failure(text) for text in connection.scalars(_ANCHORS, {"id": problem_id})]
-    rows = connection.execute(_FIXES_IN_USE, {"id": problem_id})
-    fix_texts = " ".join(part for row in rows for part in row if part)
+    anchors = {row.id: stored_failure(row.text) for row in connection.execute(_ANCHORS, {"id": problem_id})}
+    stored = list(anchors.values())
     replaced = [Corpus.KNOWLEDGE] if fixes_only else list(Corpus)
     change.remove(sa.and_(entries.c.problem_id == problem_id, entries.c.corpus.in_(replaced)))
     new = [
-        _knowledge_entry(stored or [stored_failure(problem.title)], fix_texts),
+        _knowledge_entry(stored or [stored_failure(problem.title)], _fix_texts(connection, problem_id)),
         *(failure_entry(*one) for one in stored if not fixes_only),
     ]
     change.add(new, problem_id=problem_id)
+    if anchors and not fixes_only:
+        rows = [{"signature_id": number, "packed": pack(signature)} for number, (_, signature) in anchors.items()]
+        connection.execute(parses.insert().values(version=VERSION), rows)
+
+
+def _fix_texts(connection: sa.Connection, problem_id: int) -> str:
+    return " ".join(part for row in connection.execute(_FIXES_IN_USE, {"id": problem_id}) for part in row if part)
 
 
 def _knowledge_entry(stored: Sequence[tuple[Failure, Signature]], fix_texts: str) -> Entry:

@@ -16,8 +16,8 @@ from seenit.store.tables import problems, signatures
 from seenit.store.types import Row
 
 _MOST_VARIANTS = 50
-_ADD_PROBLEM = problems.insert().returning(problems.c.id)
-_ADD_SIGNATURE = signatures.insert().returning(signatures)
+_ADD_PROBLEM = problems.insert().returning(problems)
+_ADD_SIGNATURE = signatures.insert().returning(*signatures.c["id", "total", "first_seen", "last_seen"])
 _OF_PROBLEM = (
     sa.select(*signatures.c["id", "digest", "total", "first_seen", "last_seen"])
     .where(signatures.c.problem_id == sa.bindparam("problem_id"))
@@ -34,6 +34,25 @@ def create_problem(
     folded_into: int | None = None,
 ) -> int:
     """The caller holds the index lock, and indexes the problem afterwards; or has locked the template's row."""
+    problem, _ = _new_rows(connection, sighting, now, hint, folded_into)
+    return int(problem.id)
+
+
+def file_as_new(
+    connection: sa.Connection,
+    sighting: Sighting,
+    place: Place,
+    now: datetime,
+    settings: Settings,
+    hint: str | None = None,
+) -> Counted:
+    """Make its problem and record its events. The caller holds the index lock, and indexes the problem afterwards."""
+    return _count(connection, *_new_rows(connection, sighting, now, hint, None), sighting, place, now, settings)
+
+
+def _new_rows(
+    connection: sa.Connection, sighting: Sighting, now: datetime, hint: str | None, folded_into: int | None
+) -> tuple[Row, Row]:
     failure = sighting.failure
     row = {
         "title": failure.title,
@@ -44,9 +63,8 @@ def create_problem(
         "first_seen": now,
         "last_seen": now,
     }
-    problem_id: int = connection.execute(_ADD_PROBLEM, row).scalar_one()
-    add_signature(connection, problem_id, sighting, now, is_anchor=True)
-    return problem_id
+    problem = connection.execute(_ADD_PROBLEM, row).one()
+    return problem, add_signature(connection, problem.id, sighting, now, is_anchor=True)
 
 
 def add_signature(
@@ -82,6 +100,18 @@ def file_under(
     if not signature:
         is_full = is_unnumbered or len(known) >= _MOST_VARIANTS
         signature = known[0] if is_full else add_signature(connection, problem.id, sighting, now, is_anchor=False)
+    return _count(connection, problem, signature, sighting, place, now, settings)
+
+
+def _count(
+    connection: sa.Connection,
+    problem: Row,
+    signature: Row,
+    sighting: Sighting,
+    place: Place,
+    now: datetime,
+    settings: Settings,
+) -> Counted:
     if not settings.uses_statistics:
         return Counted(problem.id, problem.folded_into or problem.id)
     return occurrences.record(connection, problem, signature, sighting, place, now, settings)

@@ -1,14 +1,13 @@
 """Which problems a list keeps."""
 
 from collections import Counter
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 import sqlalchemy as sa
 
 from seenit import checks
 from seenit.problems.fix_ranking import fix_from
-from seenit.problems.model import FixState
+from seenit.problems.model import FixState, PlaceNames
 from seenit.problems.rows import ROW_ID
 from seenit.problems.trends import counts_by_problem
 from seenit.store.notice_tables import watches
@@ -20,15 +19,6 @@ _HOUR = timedelta(hours=1)
 _HOURS_BEFORE = 24
 _FEWEST_EVENTS = 20
 _TIMES_USUAL = 5
-
-
-@dataclass(frozen=True, slots=True)
-class PlaceNames:
-    """The names in use lately, the latest first."""
-
-    services: tuple[str, ...]
-    envs: tuple[str, ...]
-    releases: tuple[str, ...]
 
 
 def place_names(connection: sa.Connection, since: datetime) -> PlaceNames:

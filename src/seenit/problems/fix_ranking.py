@@ -4,19 +4,21 @@ from collections.abc import Collection
 
 import sqlalchemy as sa
 
+from seenit.problems.by_ids import ByIds
 from seenit.problems.model import IN_USE, Fix, FixState, Place
 from seenit.store.tables import fixes, problems
 from seenit.store.types import Row
 
 _FAILURES_IN_A_ROW = 3
 _FAILURES_WITHOUT_SUCCESS = 2
-_IDS: sa.BindParameter[list[int]] = sa.bindparam("ids", expanding=True)
 # A template has a confirmed fix only if a person said that it is for any value, so its values have that fix too.
-_OF_PROBLEMS = sa.union_all(
-    sa.select(fixes, fixes.c.problem_id.label("offered_for")).where(fixes.c.problem_id.in_(_IDS)),
-    sa.select(fixes, problems.c.id).where(
-        problems.c.id.in_(_IDS), fixes.c.problem_id == problems.c.folded_into, fixes.c.state == FixState.CONFIRMED
-    ),
+_OF_PROBLEMS = ByIds(
+    lambda is_wanted: sa.union_all(
+        sa.select(fixes, fixes.c.problem_id.label("offered_for")).where(is_wanted(fixes.c.problem_id)),
+        sa.select(fixes, problems.c.id).where(
+            is_wanted(problems.c.id), fixes.c.problem_id == problems.c.folded_into, fixes.c.state == FixState.CONFIRMED
+        ),
+    )
 )
 
 
@@ -44,8 +46,7 @@ def fix_from(row: Row) -> Fix:
 
 def ranked_fixes(connection: sa.Connection, problem_ids: Collection[int], place: Place) -> dict[int, list[Fix]]:
     ranked: dict[int, list[Fix]] = {problem_id: [] for problem_id in problem_ids}
-    rows = connection.execute(_OF_PROBLEMS, {"ids": list(problem_ids)}) if problem_ids else ()
-    for row in rows:
+    for row in _OF_PROBLEMS.rows(connection, problem_ids):
         ranked[row.offered_for].append(fix_from(row))
     return {number: sorted(found, key=lambda fix: _merit(fix, place), reverse=True) for number, found in ranked.items()}
 

@@ -9,7 +9,6 @@ from functools import cache
 from typing import Any
 
 import sqlalchemy as sa
-from pydantic import TypeAdapter
 
 from seenit import checks
 from seenit.errors import InputError, NotFoundError
@@ -25,7 +24,6 @@ from seenit.store.verdict_tables import kept_matches, kept_verdicts
 KEPT_FOR = timedelta(days=1)
 _MOST_KEPT = 10_000
 _MOST_MATCHES = 5
-_adapter: Any = cache(TypeAdapter)
 
 
 def keep(resources: Resources, verdicts: Verdicts, user: str) -> str:
@@ -96,6 +94,13 @@ def load(resources: Resources, key: str, user: str) -> Verdicts:
         replace(_adapter(FailureVerdict).validate_python(row.document), matches=tuple(matches[row.id])) for row in rows
     )
     return Verdicts(tuple(failures), place, shared["left_out"], shared["is_filed"])
+
+
+@cache
+def _adapter(kind: type) -> Any:
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(kind)
 
 
 def _input(key: str, user: str) -> str:

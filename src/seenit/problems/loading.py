@@ -13,8 +13,8 @@ from seenit.problems.documents import stored_failure
 from seenit.problems.fix_ranking import ranked_fixes
 from seenit.problems.model import Place, Problem, Value, Values
 from seenit.problems.templates import Template, templates_of
-from seenit.problems.trends import STEPS, Window, series_by, series_of_values, trend_of
-from seenit.store.tables import occurrences, problems, signatures, templates
+from seenit.problems.trends import STEPS, Window, series_of_problems, series_of_values, trend_of
+from seenit.store.tables import problems, signatures, templates
 from seenit.store.types import Condition, Row
 
 _COMMONEST = 5
@@ -26,7 +26,7 @@ def load_problems(
     """`place` ranks the fixes, and `counting` limits the occurrences behind the trends."""
     ids = [row.id for row in rows]
     fixes = ranked_fixes(connection, ids, place)
-    series = series_by(connection, occurrences.c.problem_id, window, [occurrences.c.problem_id.in_(ids), *counting])
+    series = series_of_problems(connection, ids, window, counting)
     found = templates_of(connection, ids)
     if found:
         for number, counts in series_of_values(connection, list(found), window, counting).items():

@@ -7,7 +7,8 @@ import sqlalchemy as sa
 from seenit.failures.reading import Sighting
 from seenit.failures.shapes import shape_of
 from seenit.failures.storms import Rest
-from seenit.problems.recognition import Decision, Recognizer
+from seenit.problems.decisions import Decision
+from seenit.problems.recognition import Recognizer
 from seenit.problems.templates import templates_of
 from seenit.store.tables import problems, signatures, templates
 

@@ -11,7 +11,15 @@ from seenit.failures.model import Category
 from seenit.failures.shapes import Shape
 from seenit.problems.model import IN_USE, FixState
 from seenit.problems.rows import problem_row
-from seenit.problems.templates import Template, could_fit, taught_near, template_of, templates_near, templates_of
+from seenit.problems.templates import (
+    Template,
+    could_fit,
+    taught_near,
+    template_for,
+    template_of,
+    templates_near,
+    templates_of,
+)
 from seenit.store.tables import fixes, problems, signatures, templates
 from seenit.store.types import Row
 
@@ -48,6 +56,11 @@ def settle(connection: sa.Connection, problem_id: int) -> set[int]:
             connection.execute(templates.update().where(this), {"is_contradicted": is_contradicted})
             moved |= rehome(connection, _concerned(connection, template))
     return moved
+
+
+def concerns_a_template(connection: sa.Connection, shape: Shape, hint: str | None, *, has_fix: bool) -> bool:
+    """Whether a new problem needs settling: a template may take it, or its fix may contradict one."""
+    return bool(template_for(connection, shape, hint) or (has_fix and taught_near(connection, shape.packed)))
 
 
 def rehome(connection: sa.Connection, problem_ids: Collection[int]) -> set[int]:

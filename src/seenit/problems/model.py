@@ -163,3 +163,12 @@ class Recognition:
     matches: tuple[Match, ...]
     failure: Failure
     runbook: Runbook | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class PlaceNames:
+    """The names in use lately, the latest first."""
+
+    services: tuple[str, ...]
+    envs: tuple[str, ...]
+    releases: tuple[str, ...]

@@ -11,13 +11,13 @@ from seenit.errors import InputError
 from seenit.failures.reading import Sighting
 from seenit.failures.shapes import shape_of
 from seenit.problems.batches import Filed, decide_under_lock, file_batch
-from seenit.problems.documents import index_problem
-from seenit.problems.filing import create_problem, file_under
+from seenit.problems.decisions import Decision
+from seenit.problems.documents import index_new_problem, index_problem
+from seenit.problems.filing import file_as_new, file_under
 from seenit.problems.fixes import add_fix, revise_fix
 from seenit.problems.folding import fold_new
 from seenit.problems.merging import side_of
 from seenit.problems.model import Fix, Place
-from seenit.problems.recognition import Decision
 from seenit.problems.rows import problem_as_seen
 from seenit.problems.widening import template_for_any_value
 from seenit.resources import Resources
@@ -78,16 +78,20 @@ def learn_as(
     near: Collection[int] = (),
 ) -> int:
     """An undated error counts as an occurrence only the first time, since it is usually one just diagnosed."""
-    connection = change.connection
-    problem_id = known_id or create_problem(connection, sighting, at)
-    marks = [mark for mark in sighting.marks if mark[0] or not known_id]
-    file_under(connection, problem_id, replace(sighting, marks=marks), place, at, resources.settings)
+    connection, settings = change.connection, resources.settings
+    if known_id:
+        dated = replace(sighting, marks=[mark for mark in sighting.marks if mark[0]])
+        file_under(connection, known_id, dated, place, at, settings)
+        if fix:
+            side = side_of(connection, known_id, sighting.signature)
+            add_fix(connection, known_id, fix | {"came_from": side}, fixed_at or at)
+            index_problem(change, known_id, fixes_only=True)
+        return known_id
+    problem_id = file_as_new(connection, sighting, place, at, settings).problem_id
     if fix:
-        side = side_of(connection, problem_id, sighting.signature) if known_id else None
-        add_fix(connection, problem_id, fix | {"came_from": side}, fixed_at or at)
-    if fix or not known_id:
-        index_problem(change, problem_id, fixes_only=bool(known_id))
-    if not fix and not known_id:
+        add_fix(connection, problem_id, fix | {"came_from": None}, fixed_at or at)
+    index_new_problem(change, problem_id, sighting, has_fix=bool(fix))
+    if not fix:
         fold_new(change, problem_id, shape_of(sighting.signature), near)
     return problem_id
 

@@ -10,6 +10,7 @@ import sqlalchemy as sa
 
 from seenit.failures.patterns import Pattern
 from seenit.failures.shapes import Shape, key_of
+from seenit.problems.by_ids import ByIds
 from seenit.problems.model import FixState
 from seenit.store.tables import fixes, problems, signatures, templates
 from seenit.store.types import Row
@@ -32,7 +33,7 @@ _FITTING = _OPEN.where(
         templates.c.outline == sa.bindparam("hint"),
     )
 )
-_BY_PROBLEM = _ALL.where(templates.c.problem_id.in_(sa.bindparam("ids", expanding=True)))
+_BY_PROBLEM = ByIds(lambda is_wanted: _ALL.where(is_wanted(templates.c.problem_id)))
 _TAUGHT = _ALL.where(templates.c.is_taught, sa.bindparam("words", type_=sa.Text).like(templates.c.clue))
 _IS_A_VALUE = ~sa.exists().where(templates.c.problem_id == problems.c.id)
 
@@ -65,7 +66,7 @@ def columns_of(pattern: Pattern) -> dict[str, Any]:
 
 
 def templates_of(connection: sa.Connection, problem_ids: Iterable[int]) -> dict[int, Template]:
-    return {row.problem_id: _from(row) for row in connection.execute(_BY_PROBLEM, {"ids": list(problem_ids)})}
+    return {row.problem_id: _from(row) for row in _BY_PROBLEM.rows(connection, list(problem_ids))}
 
 
 def template_of(connection: sa.Connection, problem_id: int) -> Template | None:

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
@@ -10,16 +10,22 @@ from typing import Any
 import sqlalchemy as sa
 
 from seenit.errors import InputError
+from seenit.problems.by_ids import ByIds
 from seenit.problems.marks import times_in, to_milliseconds, to_moment
 from seenit.problems.model import Trend
 from seenit.problems.rows import ROW_ID
 from seenit.settings import Settings
 from seenit.store.tables import occurrences, problems
-from seenit.store.types import Condition
+from seenit.store.types import Condition, Row
 
 STEPS = 14
 _STABLE_PERCENT = 20
 _FEW_EVENTS = 2
+_OF_PROBLEMS = ByIds(
+    lambda is_wanted: sa.select(occurrences.c.problem_id, occurrences.c.marks).where(
+        is_wanted(occurrences.c.problem_id), occurrences.c.last_at > sa.bindparam("since")
+    )
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,10 +77,22 @@ def series_by(
     connection: sa.Connection, key: sa.ColumnElement[Any], window: Window, where: Sequence[Condition]
 ) -> dict[Any, list[int]]:
     """Events in each step of both windows, for each value of a column of `occurrences` or `problems`."""
-    edges = _edges(window)
     query = sa.select(key, occurrences.c.marks).where(occurrences.c.last_at > window.back(2), *where)
+    return _series(connection.execute(query.select_from(occurrences.join(problems))), window)
+
+
+def series_of_problems(
+    connection: sa.Connection, ids: Sequence[int], window: Window, where: Sequence[Condition]
+) -> dict[int, list[int]]:
+    if where:
+        return series_by(connection, occurrences.c.problem_id, window, [occurrences.c.problem_id.in_(ids), *where])
+    return _series(_OF_PROBLEMS.rows(connection, ids, since=window.back(2)), window)
+
+
+def _series(rows: Iterable[Row], window: Window) -> dict[Any, list[int]]:
+    edges = _edges(window)
     series: dict[Any, list[int]] = {}
-    for value, packed in connection.execute(query.select_from(occurrences.join(problems))):
+    for value, packed in rows:
         times, counts = times_in(packed), series.setdefault(value, [0] * STEPS)
         positions = [bisect_right(times, edge) for edge in edges]
         for step in range(STEPS):

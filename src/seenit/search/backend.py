@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol
 
 import sqlalchemy as sa
@@ -14,9 +15,10 @@ if TYPE_CHECKING:
 
 # Filtering the best few is much cheaper than filtering every match, and nearly always enough.
 SPARE = 2
+_AMONG = sa.select(entries.c.id).where(entries.c.id.in_(sa.bindparam("ids", expanding=True)))
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Filter:
     """Whose entries a search may find."""
 
@@ -38,17 +40,19 @@ class Filter:
 
     def enough_of(self, connection: sa.Connection, best: Sequence[int], limit: int) -> list[int] | None:
         """The first `limit` that pass, of the best `SPARE * limit` entries. None if the search has to go further."""
-        kept = set(connection.scalars(sa.select(entries.c.id).where(entries.c.id.in_(best), self.checking_each())))
+        kept = set(connection.scalars(self._passing, {"ids": best}).all())
         return [one for one in best if one in kept][:limit] if len(kept) >= limit or len(best) < SPARE * limit else None
 
-    def first_of(self, connection: sa.Connection, ranked: sa.Select[Any], passes: Condition, limit: int) -> list[int]:
-        """The first `limit` entries of a ranking that pass. `passes` is this filter as a condition on its rows."""
-        best = self.enough_of(connection, connection.scalars(ranked.limit(SPARE * limit)).all(), limit)
-        return list(connection.scalars(ranked.where(passes).limit(limit))) if best is None else best
+    @cached_property
+    def _passing(self) -> sa.Select[Any]:
+        return _AMONG.where(self.checking_each())
 
     def _or_problems(self, of_memory: Condition) -> Condition:
         # Unlike IS NOT NULL, a range lets SQLite use the index.
         return sa.or_(entries.c.problem_id > 0, of_memory) if self.problems else of_memory
+
+
+PROBLEMS = Filter()
 
 
 class Backend(Protocol):

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from seenit.support.regex import regex
+
 _MOST_WORDS = 6
-_SPELLED_AS_ONE = re.compile(r"[A-Za-z]\w*[-_.:/=]\w|[a-z][A-Z][a-z]|[A-Za-z]\d\d|\d[A-Za-z]+\d")
+_SPELLED_AS_ONE = regex(r"[A-Za-z]\w*[-_.:/=]\w|[a-z][A-Z][a-z]|[A-Za-z]\d\d|\d[A-Za-z]+\d")
 
 
 def identifiers_in(query: str) -> list[str]:

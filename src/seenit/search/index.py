@@ -5,15 +5,14 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
 
 import sqlalchemy as sa
 
 from seenit.embedding.base import Embedder
 from seenit.search.backend import Backend, Filter
 from seenit.search.change import ALL_ENTRIES, ALL_TERMS, Change, Corpus
-from seenit.search.postgres import PostgresBackend
 from seenit.search.sqlite import SqliteBackend
 from seenit.search.vectors import Embedded, Vectors
 from seenit.store.database import Database
@@ -33,8 +32,7 @@ _MOST_QUERY_TERMS = 200
 _POSTINGS_BUDGET = 3_000
 
 
-@dataclass(frozen=True, slots=True)
-class Candidate:
+class Candidate(NamedTuple):
     problem_id: int | None
     memory_id: str | None
     section: int
@@ -53,13 +51,17 @@ class WordMatches:
     corpus_size: int
     average_length: float
     weights: Mapping[str, float]
+    frequencies: Mapping[str, int]
+    """How many entries hold each of the query's terms."""
     entry_ids: Sequence[int]
+    scored: dict[int, Candidate] = field(default_factory=dict)
+    """Each entry that has been scored by its words, so that a search with a vector does not score it again."""
 
 
 class Index:
     def __init__(self, database: Database, embedder: Embedder | None, jobs: Jobs) -> None:
         self._database = database
-        self._backend: Backend = SqliteBackend() if database.is_sqlite else PostgresBackend(database)
+        self._backend: Backend = _backend_for(database)
         self.vectors = Vectors(database, self._backend, embedder, jobs)
 
     @property
@@ -135,40 +137,50 @@ class Index:
         weights = {term: weight * _rarity(counts.get(term, 0), total) for term, weight in query.items()}
         rare = {term: weights[term] for term in _rarest(counts)}
         found = self._backend.by_words(connection, corpus.value, rare, where, limit) if rare else []
-        return WordMatches(corpus, where, limit, total, max(length / (total or 1), 1), weights, found)
+        return WordMatches(corpus, where, limit, total, max(length / (total or 1), 1), weights, counts, found)
 
     def candidates(self, connection: sa.Connection, matches: WordMatches, vector: "Vector | None") -> list[Candidate]:
         """Those matches and as many by vector, each scored both ways."""
-        weights, found = matches.weights, matches.entry_ids
+        found, scored = matches.entry_ids, matches.scored
         cosines: dict[int, float] = {}
         if self.embedder and vector is not None and matches.corpus_size:
             cosines = self._backend.nearest(
                 connection, matches.corpus.value, self.embedder.model, vector, matches.where, matches.limit, found
             )
-        whole = sum(weights.values()) or 1
-        candidates = []
-        for row in connection.execute(_ENTRIES_BY_ID, {"ids": list({*found, *cosines})}):
-            held = row.terms.split()
-            damping = _K * (1 - _B + _B * len(held) / matches.average_length)
-            shared = {term: held.count(term) for term in weights.keys() & held}
-            words = sum(weights[term] * times * (_K + 1) / (times + damping) for term, times in shared.items())
-            coverage = sum(weights[term] for term in shared)
-            candidates.append(
-                Candidate(
-                    row.problem_id, row.memory_id, row.section, words / whole, coverage / whole, cosines.get(row.id)
-                )
-            )
-        return candidates
+        wanted = sorted({*found, *cosines})
+        if unscored := [entry_id for entry_id in wanted if entry_id not in scored]:
+            for entry_id, problem_id, memory_id, section, held in connection.execute(
+                _ENTRIES_BY_ID, {"ids": unscored}
+            ).all():
+                scored[entry_id] = Candidate(problem_id, memory_id, section, *_word_scores(matches, held.split()), None)
+        return [Candidate(*scored[one][:-1], cosines.get(one)) for one in wanted if one in scored]
 
 
 _FREQUENCIES = sa.select(terms.c.term, terms.c.entries).where(
     terms.c.corpus == sa.bindparam("corpus"), terms.c.term.in_(sa.bindparam("wanted", expanding=True))
 )
-_ENTRIES_BY_ID = (
-    sa.select(*entries.c["id", "problem_id", "memory_id", "section", "terms"])
-    .where(entries.c.id.in_(sa.bindparam("ids", expanding=True)))
-    .order_by(entries.c.id)
+_ENTRIES_BY_ID = sa.select(*entries.c["id", "problem_id", "memory_id", "section", "terms"]).where(
+    entries.c.id.in_(sa.bindparam("ids", expanding=True))
 )
+
+
+def _backend_for(database: Database) -> Backend:
+    if database.is_sqlite:
+        return SqliteBackend()
+    from seenit.search.postgres import PostgresBackend
+
+    return PostgresBackend(database)
+
+
+def _word_scores(matches: WordMatches, held: Sequence[str]) -> tuple[float, float]:
+    """A candidate's `words` and `coverage`."""
+    weights = matches.weights
+    damping = _K * (1 - _B + _B * len(held) / matches.average_length)
+    shared = [(weights[term], held.count(term)) for term in weights.keys() & held]
+    # These sums are exact, so entries that tie do so whatever the order of their terms.
+    words = math.fsum([weight * times * (_K + 1) / (times + damping) for weight, times in shared])
+    whole = sum(weights.values()) or 1
+    return words / whole, math.fsum([weight for weight, _ in shared]) / whole
 
 
 def _rarity(holding: int, total: int) -> float:

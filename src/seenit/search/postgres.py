@@ -8,7 +8,7 @@ from zlib import crc32
 
 import sqlalchemy as sa
 
-from seenit.search.backend import Filter
+from seenit.search.backend import SPARE, Filter
 from seenit.store.database import Database
 from seenit.store.tables import entries, vectors
 from seenit.store.types import Condition
@@ -55,7 +55,8 @@ class PostgresBackend:
             .where(holds(*weights), in_corpus)
             .order_by((weight * shortness).desc(), entries.c.id)
         )
-        return where.first_of(connection, ranked, where.checking_each(), limit)
+        best = where.enough_of(connection, connection.scalars(ranked.limit(SPARE * limit)).all(), limit)
+        return list(connection.scalars(ranked.where(where.checking_each()).limit(limit))) if best is None else best
 
     def nearest(
         self,

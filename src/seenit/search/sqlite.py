@@ -2,7 +2,8 @@
 
 import threading
 from collections.abc import Collection, Mapping
-from typing import TYPE_CHECKING
+from functools import cache
+from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
 
@@ -14,7 +15,12 @@ if TYPE_CHECKING:
     from seenit.embedding.base import Vector
     from seenit.search.matrix import Matrix
 
-_WORDS = {corpus.value: sa.table(f"{corpus}_words", sa.column("rowid"), sa.column("terms")) for corpus in Corpus}
+
+@cache
+def _ranking(corpus: str) -> tuple[sa.TableClause, sa.Select[Any]]:
+    words = sa.table(f"{corpus}_words", sa.column("rowid"), sa.column("terms"))
+    matching = sa.select(words.c.rowid).where(words.c.terms.match(sa.bindparam("query")))
+    return words, matching.order_by(sa.func.bm25(sa.literal_column(words.name))).limit(sa.bindparam("limit"))
 
 
 class SqliteBackend:
@@ -26,14 +32,15 @@ class SqliteBackend:
         self, connection: sa.Connection, corpus: str, weights: Mapping[str, float], where: Filter, limit: int
     ) -> list[int]:
         query = " OR ".join(f'"{term}"' for term in weights)
-        words = _WORDS[corpus]
-        ranked = (
-            sa.select(words.c.rowid)
-            .where(words.c.terms.match(query))
-            .order_by(sa.func.bm25(sa.literal_column(words.name)))
-        )
+        words, ranked = _ranking(corpus)
+        best = connection.scalars(ranked, {"query": query, "limit": SPARE * limit}).all()
+        # Every failure belongs to a problem.
+        if corpus == Corpus.FAILURES and where.problems:
+            return list(best[:limit])
+        if (enough := where.enough_of(connection, best, limit)) is not None:
+            return enough
         passes = sa.exists().where(entries.c.id == words.c.rowid, where.checking_each())
-        return where.first_of(connection, ranked, passes, limit)
+        return list(connection.scalars(ranked.where(passes), {"query": query, "limit": limit}))
 
     def nearest(
         self,
@@ -48,7 +55,8 @@ class SqliteBackend:
         from seenit.search.matrix import Matrix
 
         with self._lock:
-            matrix = self._matrices.setdefault((corpus, model), Matrix(corpus, model, len(vector)))
+            if not (matrix := self._matrices.get((corpus, model))):
+                matrix = self._matrices[corpus, model] = Matrix(corpus, model, len(vector))
             matrix.catch_up(connection)
             scan = matrix.scan(vector)
         # The matrix still holds deleted entries, so whatever it finds is checked against the table.

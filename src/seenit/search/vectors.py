@@ -1,13 +1,16 @@
 """Embed entries beside the transactions that add them, and store their vectors afterwards."""
 
 import logging
-from collections.abc import Mapping, Sequence
-from concurrent.futures import Future
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, TypeAlias
 
 import sqlalchemy as sa
 
 from seenit.embedding.base import AlreadyReportedError, Embedder
+from seenit.embedding.local import LocalEmbedder
 from seenit.errors import UnavailableError
 from seenit.search.backend import Backend
 from seenit.search.change import Entry
@@ -31,6 +34,11 @@ _ADD = (
 )
 
 
+class _Expected(threading.local):
+    def __init__(self) -> None:
+        self.embeddings: dict[str, Future[list[Vector]]] = {}
+
+
 class Vectors:
     def __init__(self, database: Database, backend: Backend, embedder: Embedder | None, jobs: Jobs) -> None:
         self.embedder = embedder
@@ -41,12 +49,36 @@ class Vectors:
         self.last_failure: str | None = None
         # A new failure is embedded to look for leads, and then stored.
         self._last_embedded: dict[str, Vector] = {}
+        self._expected = _Expected()
+
+    @contextmanager
+    def expecting(self, texts: Iterable[str]) -> Iterator[None]:
+        """Another core gets on with the texts that this thread will probably embed, in their order.
+
+        A guess can be wrong, so it never loads the model and never calls an endpoint.
+        """
+        embedder, embeddings = self.embedder, self._expected.embeddings
+        if embeddings or not (isinstance(embedder, LocalEmbedder) and embedder.is_loaded):
+            yield
+            return
+        core = ThreadPoolExecutor(1)
+        try:
+            for text in texts:
+                if text not in embeddings:
+                    embeddings[text] = core.submit(embedder.embed_on_one_core, [text])
+            yield
+        finally:
+            embeddings.clear()
+            core.shutdown(cancel_futures=True)
 
     def embed(self, texts: Sequence[str]) -> Embedded:
         """Never wait for it inside a transaction."""
         if not self.embedder:
             return None
         known = {text: vector for text in texts if (vector := self._last_embedded.get(text)) is not None}
+        for text, embedding in self._expected.embeddings.items():
+            if text in texts and not embedding.exception():
+                [known[text]] = embedding.result()
         if missing := [text for text in dict.fromkeys(texts) if text not in known]:
             try:
                 known |= zip(missing, self.embedder.embed(missing), strict=True)

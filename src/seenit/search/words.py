@@ -7,11 +7,13 @@ from itertools import pairwise
 
 import Stemmer
 
-_WORD = re.compile(r"[^\W_]{1,64}")
-_PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+from seenit.support.regex import regex
+
+_WORD = regex(r"[^\W_]{1,64}")
+_PART = regex(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 # Scripts without spaces are searched by overlapping pairs of characters.
-_UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{2,}")
-_TEMPLATE = re.compile(r"\{\{[^{}]{0,300}\}\}|\[REDACTED:\w+\]")
+_UNSPACED = regex(r"[\u3040-\u30ff\u3400-\u9fff]{2,}")
+_TEMPLATE = regex(r"\{\{[^{}]{0,300}\}\}|\[REDACTED:\w+\]")
 _EMPTY_WORDS = """
 a about an and are as at be been being but by can could did do does doing for from had has have how i if in into is
 it its me my of on or our s should so t than that the their them then there these they this those to us was we were

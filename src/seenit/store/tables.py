@@ -91,6 +91,16 @@ signatures = Table(
     info={"identity": ("problem_id", "text")},
 )
 
+# An indexed anchor as it was parsed, so that comparing it takes no parse. It is rewritten with the problem's entries.
+parses = Table(
+    "parses",
+    metadata,
+    _part_of("signature_id", "signatures.id", primary_key=True, index=False),
+    _required("packed", sa.LargeBinary),
+    _required("version", Integer),
+    info={"exported": False},
+)
+
 # What makes a problem stand for many values. It holds hashes, and no text.
 templates = Table(
     "templates",

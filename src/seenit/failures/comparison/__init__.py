@@ -13,7 +13,7 @@ from seenit.failures.signature import Signature
 from seenit.failures.stacks import Rarity
 from seenit.failures.values import Role, Token, Tokens, same, written
 
-__all__ = ["TOO_LITTLE", "Difference", "Reason", "differences", "varied"]
+__all__ = ["TOO_LITTLE", "Difference", "Reason", "can_vary", "differences", "varied"]
 
 # A longer run of digits is an id or a timestamp.
 _LONGEST_COUNT = 9
@@ -43,6 +43,11 @@ def varied(new: Signature, stored: Signature) -> list[tuple[str, str]]:
     return [(now, before) for now, before in dict.fromkeys(pairs) if now != before]
 
 
+def can_vary(signature: Signature) -> bool:
+    """Whether it has any of the values that `varied` tells of."""
+    return any(_is_worth_telling(token) for tokens in signature.statements for token in tokens)
+
+
 def _trace_differences(new: Signature, stored: Signature, rarity: Rarity) -> Iterator[Difference]:
     yield from root_differences(new, stored)
     # What needed a missing dependency, and what failed for want of it, does not change the fix.
@@ -67,6 +72,8 @@ def _fields(new: Signature, stored: Signature) -> Iterator[Difference]:
 
 
 def _sides(new: Signature, stored: Signature) -> Iterator[Difference]:
+    if not any(token.role is Role.AMOUNT for tokens in new.statements for token in tokens):
+        return
     for here, there in _same_statements(new, stored):
         for pair in zip(comparisons(here), comparisons(there), strict=False):
             if crossed := crossing(*pair):

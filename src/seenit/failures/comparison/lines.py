@@ -1,9 +1,9 @@
 """Compare failures that are lines of text: which lines are the cause, and which only stand around it."""
 
 from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
 from itertools import takewhile
 
+from seenit.failures.alignment import edits
 from seenit.failures.comparison.difference import TOO_LITTLE, Difference
 from seenit.failures.comparison.prefaces import (
     ALIKE,
@@ -72,7 +72,7 @@ def _before_a_denial(lines: Sequence[Tokens], others: Sequence[Tokens]) -> list[
 
 def changed_lines(here: Sequence[Tokens], there: Sequence[Tokens]) -> Iterator[Difference]:
     """Places where each side has a line that the other lacks."""
-    for ours, theirs in _replacements(here, there):
+    for ours, theirs in _replacements(here, there) if here and there else ():
         yield from wording(*_closest(ours, theirs))
 
 
@@ -124,10 +124,10 @@ def _unmatched_causes(one: Signature, other: Signature) -> list[Tokens]:
 def _replacements(here: Sequence[Tokens], there: Sequence[Tokens]) -> Iterator[tuple[list[Tokens], list[Tokens]]]:
     matches = [next((at for at, other in enumerate(there) if same_line(line, other)), None) for line in here]
     keys = [-1 - index if match is None else match for index, match in enumerate(matches)]
-    for tag, start, end, other_start, other_end in SequenceMatcher(None, keys, range(len(there)), False).get_opcodes():
+    for start, end, other_start, other_end in edits(keys, range(len(there))):
         ours = [here[at] for at in range(start, end) if matches[at] is None]
         theirs = [there[at] for at in range(other_start, other_end) if not _is_among(there[at], here)]
-        if tag == "replace" and ours and theirs:
+        if ours and theirs:
             yield ours, theirs
 
 

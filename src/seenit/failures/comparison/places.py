@@ -1,6 +1,5 @@
 """Compare where two failures were raised, and by way of which calls."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from seenit.failures.comparison.difference import Difference, Reason, instead
@@ -13,12 +12,13 @@ from seenit.failures.stacks import Rarity, agreement, describe, same_site, sites
 from seenit.failures.values import Kind, Role, agree, same
 from seenit.failures.values.signs import abbreviates
 from seenit.failures.values.topics import Topic
+from seenit.support.regex import regex
 
 _ENOUGH_AGREEMENT = 0.75
 _SHORT_STACK = 3
 _LONG_MESSAGE = 4
 _POSITIONS = {"line", "column", "char", "position", "offset", "byte"}
-_WEB_PORT = re.compile(r"80|443|[3589]\d?(?:000?|080|443)")
+_WEB_PORT = regex(r"80|443|[3589]\d?(?:000?|080|443)")
 # Trouble outside the program, where the message alone says what is wrong.
 _ENVIRONMENTAL = {
     Category.IMPORT, Category.CONNECTION, Category.TLS, Category.PERMISSION, Category.CONFIG, Category.RESOURCE,
@@ -37,7 +37,7 @@ def place_differences(new: Signature, stored: Signature, rarity: Rarity) -> Iter
         yield instead(Reason.CRASH_SITE, describe(here[0]), describe(there[0]), "raised in ")
     elif not _same_statement(new, stored):
         yield reworded(Reason.CRASH_SITE, new.statement, stored.statement, "raised by ")
-    elif _is_telling(new, is_shared_helper=rarity(here[0]) < 1 or new.is_in_a_helper):
+    elif here == there or _is_telling(new, is_shared_helper=rarity(here[0]) < 1 or new.is_in_a_helper):
         return
     elif agreement(here, there, rarity) < _ENOUGH_AGREEMENT:
         one, other = next(pair for pair in zip(here, there, strict=False) if not same_site(*pair))

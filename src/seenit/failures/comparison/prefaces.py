@@ -1,6 +1,5 @@
 """Whether two lines say the same, apart from what stands before or after the cause."""
 
-import re
 from itertools import dropwhile, takewhile
 
 from seenit.failures.comparison.wording import overlap
@@ -8,11 +7,12 @@ from seenit.failures.roles import gives_a_reason, names_a_cause
 from seenit.failures.specificity import names_in, particular_tokens, telling_tokens
 from seenit.failures.values import DECIDING_NUMBERS, Kind, Role, Tokens, agree, same
 from seenit.failures.values.topics import Topic, topics_of
+from seenit.support.regex import regex
 
 _LEVELS = {"error", "err", "fatal", "e", "warning", "uncaught"}
 _INTRODUCING = {*_LEVELS, "with", "because", "got", "to", "by", "as", "that", "but", "exception", "reason", "failed"}
-_SENTENCE_END = re.compile(r"\W{0,3}?(?:[.!]\s|\s*\n)")
-_RELAYS = re.compile(r"(?i)error|exception|fail|unable|could not|cannot")
+_SENTENCE_END = regex(r"\W{0,3}?(?:[.!]\s|\s*\n)")
+_RELAYS = regex(r"(?i)error|exception|fail|unable|could not|cannot")
 _LONG_ENOUGH = 5
 _SPEAKS_FOR_ITSELF = 6
 ALIKE = 0.4

@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
 from itertools import takewhile
 from operator import eq
 
+from seenit.failures.alignment import Edit, edits
 from seenit.failures.comparison.difference import Difference, Reason
 from seenit.failures.meanings import STATUSES, exit_meaning
 from seenit.failures.titles import port_with_service
@@ -21,9 +21,9 @@ def wording(here: Tokens, there: Tokens) -> Iterator[Difference]:
     if not here or not there or (len(here) != len(there) and overlap(here, there) < 0.4):
         yield reworded(Reason.MESSAGE, here, there, "it says ")
         return
-    for tag, start, end, other_start, other_end in _edits([one.text for one in here], [one.text for one in there]):
+    for start, end, other_start, other_end in _edits([one.text for one in here], [one.text for one in there]):
         ours, theirs = here[start:end], there[other_start:other_end]
-        if tag == "equal" or same(ours, theirs):
+        if same(ours, theirs):
             continue
         if not theirs:
             yield also_says(ours)
@@ -36,15 +36,18 @@ def wording(here: Tokens, there: Tokens) -> Iterator[Difference]:
 
 
 def reworded(reason: Reason, here: Tokens, there: Tokens, lead: str = "") -> Difference:
-    return Difference(reason, f"{lead}{_quoted(here)}, not {_quoted(there)}", written(here), written(there))
+    ours, theirs = written(here), written(there)
+    return Difference(reason, f"{lead}{_quoted(ours)}, not {_quoted(theirs)}", ours, theirs)
 
 
 def also_says(tokens: Tokens) -> Difference:
-    return Difference(Reason.MESSAGE, f"it also says {_quoted(tokens)}", here=written(tokens))
+    text = written(tokens)
+    return Difference(Reason.MESSAGE, f"it also says {_quoted(text)}", here=text)
 
 
 def does_not_say(tokens: Tokens) -> Difference:
-    return Difference(Reason.MESSAGE, f"it does not say {_quoted(tokens)}", there=written(tokens))
+    text = written(tokens)
+    return Difference(Reason.MESSAGE, f"it does not say {_quoted(text)}", there=text)
 
 
 def overlap(one: Tokens, other: Tokens) -> float:
@@ -52,14 +55,14 @@ def overlap(one: Tokens, other: Tokens) -> float:
     return len(ours & theirs) / len(ours | theirs)
 
 
-def _edits(here: list[str], there: list[str]) -> Sequence[tuple[str, int, int, int, int]]:
+def _edits(here: list[str], there: list[str]) -> Sequence[Edit]:
     """Aligning words that repeat a lot takes seconds. Then all between the shared ends is one change."""
-    counts = Counter(there)
-    if sum(counts[word] for word in here) <= _MOST_EQUAL_PAIRS:
-        return SequenceMatcher(None, here, there, autojunk=False).get_opcodes()
+    is_short = len(here) * len(there) <= _MOST_EQUAL_PAIRS
+    if is_short or sum(map(Counter(there).__getitem__, here)) <= _MOST_EQUAL_PAIRS:
+        return edits(here, there)
     start = _shared_length(here, there)
     end = _shared_length(here[start:][::-1], there[start:][::-1])
-    return [("replace", start, len(here) - end, start, len(there) - end)]
+    return [(start, len(here) - end, start, len(there) - end)]
 
 
 def _shared_length(one: list[str], other: list[str]) -> int:
@@ -74,6 +77,5 @@ def _explained(token: Token) -> str:
     return f"{token.kind} {token.raw}" + (f" ({meaning})" if meaning else "")
 
 
-def _quoted(tokens: Tokens) -> str:
-    text = written(tokens)
+def _quoted(text: str) -> str:
     return f'"{text if len(text) <= _WIDTH else text[: _WIDTH - 3] + "..."}"' if text else "nothing"

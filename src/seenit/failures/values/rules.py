@@ -22,6 +22,7 @@ from seenit.failures.values.signs import (
     token_is,
 )
 from seenit.failures.values.tokens import Kind, Role
+from seenit.support.regex import regex
 
 
 class Rule(NamedTuple):
@@ -47,7 +48,7 @@ _follows_the_speaker = follows(
     r"(?: \(?version | \(?|@)"
 )
 # A quick test, since the full one is slow and seldom holds.
-_ID_HINT = re.compile(r"id\W|etag|ray|nonce|dup|\)=")
+_ID_HINT = regex(r"id\W|etag|ray|nonce|dup|\)=")
 _follows_an_id_label = follows(
     r"(?:(?:\b|_)(?:request|req|trace|span|correlation|session|transaction|txn|host|operation|activity|event"
     r"|run|ray)[ _-]?id|\betag|\bcf-ray|\bnonce|duplicate (?:entry|key value is)|\)=|dup key: \{ ?\w*)\W{1,4}"

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from seenit.failures.generated import VOLATILE, without_generated_parts
 from seenit.failures.meanings import PORTS, STATUSES
 from seenit.failures.paths import SOURCE_SUFFIX, data_file, source_file
+from seenit.support.regex import regex
 
 
 class Spot(NamedTuple):
@@ -25,29 +26,29 @@ class Spot(NamedTuple):
 Test = Callable[[Spot], object]
 
 _FIRST_EPHEMERAL_PORT = 32768
-_NOT_A_HOST = re.compile(
+_NOT_A_HOST = regex(
     rf"(?:{SOURCE_SUFFIX}|\.(?:ya?ml|json|xml|conf|toml|ini|txt|mk|html|css|env)|[Ff]ile|line|>|-[0-9a-f]{{12}}"
     r"|(?i:id|code|status|errno|count|size|score|adj|rss))$"
 )
 # In /projects/7/issues, the number is one of the application's own records.
-_OWNER_IN_A_PATH = re.compile(
+_OWNER_IN_A_PATH = regex(
     r"(?i)/(?:projects|subscriptions)/([\w-]{1,64})/(?:locations|zones|regions|global|resourceGroups|providers)/"
 )
-_CAMEL_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_CAMEL_PART = regex(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 
 
 def token_is(pattern: str) -> Test:
-    compiled = re.compile(pattern)
+    compiled = regex(pattern)
     return lambda spot: compiled.fullmatch(spot.raw)
 
 
 def follows(pattern: str) -> Test:
-    compiled = re.compile(rf"(?:{pattern})$", re.IGNORECASE)
+    compiled = regex(rf"(?:{pattern})$", re.IGNORECASE)
     return lambda spot: compiled.search(spot.before)
 
 
 def precedes(pattern: str) -> Test:
-    compiled = re.compile(pattern)
+    compiled = regex(pattern)
     return lambda spot: compiled.match(spot.after)
 
 
@@ -58,9 +59,9 @@ def labelled(label: str) -> Test:
 
 
 def about(pattern: str) -> Test:
-    compiled = re.compile(pattern, re.IGNORECASE)
+    compiled = regex(pattern, re.IGNORECASE)
     # A message of many numbers is searched once, not once for each.
-    search = lru_cache(maxsize=4)(compiled.search)
+    search = lru_cache(maxsize=4)(lambda message: compiled.search(message))
     return lambda spot: search(spot.message)
 
 

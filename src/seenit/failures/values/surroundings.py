@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from seenit.failures.paths import SOURCE_SUFFIX
 from seenit.failures.values.topics import Topic, Topics
+from seenit.support.regex import regex
 
 
 class Surrounding(NamedTuple):
@@ -25,45 +26,45 @@ SURROUNDINGS = (
     Surrounding(
         "the client's own headers",
         'upstream failed, ‹referrer: "https://shop.example/cart"›',
-        re.compile(r'(?:referr?er|user[-_ ]agent)[:=] ?"[^"]*"'),
+        regex(r'(?:referr?er|user[-_ ]agent)[:=] ?"[^"]*"'),
     ),
     Surrounding(
         "a suggestion",
         "name 'totl' is not defined. ‹Did you mean: 'total'?›",
-        re.compile(r"\b[Dd]id you mean\b[^\n]*"),
+        regex(r"\b[Dd]id you mean\b[^\n]*"),
     ),
-    Surrounding("an optional plural", "3 node‹(s)› had a taint", re.compile(r"(?<=\w)\(s\)")),
+    Surrounding("an optional plural", "3 node‹(s)› had a taint", regex(r"(?<=\w)\(s\)")),
     Surrounding(
         "the value that broke a constraint",
         "Key (email)=(‹carol@example.com›) already exists",
-        re.compile(r"(?<=\)=\()[^()]*(?=\))|(?<=Duplicate entry ')[^']*"),
+        regex(r"(?<=\)=\()[^()]*(?=\))|(?<=Duplicate entry ')[^']*"),
     ),
-    Surrounding("a query's parameters", "[parameters: ‹('carol', 7)]›", re.compile(r"(?<=\[parameters: ).*")),
+    Surrounding("a query's parameters", "[parameters: ‹('carol', 7)]›", regex(r"(?<=\[parameters: ).*")),
     Surrounding(
         "the data that a database or a parser quotes",
         "null value in column email. Failing row contains (‹7, carol, null).›",
-        re.compile(r"(?<=Failing row contains \().*|(?<=\[Source: \(String\))(?:(?!; line: ).)*+"),
+        regex(r"(?<=Failing row contains \().*|(?<=\[Source: \(String\))(?:(?!; line: ).)*+"),
     ),
     Surrounding(
         "a value in a statement that failed",
         "STATEMENT:  UPDATE stock SET held = true WHERE sku = ‹'blue-shirt'›",
-        re.compile(r"(?:(?<=[=<>,(] )|(?<=[=(,]))'[^']*+'"),
+        regex(r"(?:(?<=[=<>,(] )|(?<=[=(,]))'[^']*+'"),
         Topic.STATEMENT,
     ),
     Surrounding(
         "a request's id in base64",
         "bucket is gone, HostID: ‹Zq9/Lm2kkTe+0PaWnb7Yc=›",
-        re.compile(r"(?i)(?:request|host|trace)[ _-]?id[:=] ?([a-z\d]{0,200}+[+/=][a-z\d+/=]{0,200}+)(?![\w.-])"),
+        regex(r"(?i)(?:request|host|trace)[ _-]?id[:=] ?([a-z\d]{0,200}+[+/=][a-z\d+/=]{0,200}+)(?![\w.-])"),
     ),
     Surrounding(
         "the versions that are on offer",
         "no version satisfies kiln==9 ‹(from versions: 1.0, 1.1)›",
-        re.compile(r"\((?:from|available) versions: \d[^()]*+\)?"),
+        regex(r"\((?:from|available) versions: \d[^()]*+\)?"),
     ),
     Surrounding(
         "a tool's own version, on a line of its own",
         "Kiln version ‹4.2.1›",
-        re.compile(
+        regex(
             r"(?i)^(?!.{0,60}(?:requir|support|compatib|expect|found|need|want|invalid|unknown|missing|minimum))"
             r"(?:[a-z][\w.!-]{0,30} ){1,3}(?:version:? |-v )(v?\d[\w.+-]{0,40})$"
         ),
@@ -71,22 +72,22 @@ SURROUNDINGS = (
     Surrounding(
         "a server's own version, after its message",
         "Too many parts in table events. ‹(version 23.8.9.54 (official build))›",
-        re.compile(r"(?<=[.)] )\(version \d++(?:\.\d++){2,3}+(?: \([a-z ]{1,30}\))?\)$"),
+        regex(r"(?<=[.)] )\(version \d++(?:\.\d++){2,3}+(?: \([a-z ]{1,30}\))?\)$"),
     ),
     Surrounding(
         "a version in a program's greeting",
         "no matching cipher, client SSH-2.0-OpenSSH_‹9.4p1›",
-        re.compile(r"(?<=[a-z][A-Z]{3}_)\d\d?\.\d\d?(?:p\d)?\b"),
+        regex(r"(?<=[a-z][A-Z]{3}_)\d\d?\.\d\d?(?:p\d)?\b"),
     ),
     Surrounding(
         "the place in a tool that wrote its debug trace",
         "‹deploy.go:92: [debug]› release kiln is in use",
-        re.compile(rf"(?i)^{_FILE}:\d{{1,7}}: \[(?:debug|trace)\]"),
+        regex(rf"(?i)^{_FILE}:\d{{1,7}}: \[(?:debug|trace)\]"),
     ),
     Surrounding(
         "the request that met an unreachable upstream",
         'connection refused, ‹request: "GET /cart HTTP/1.1"›',
-        re.compile(
+        regex(
             r'request: "[A-Z]{3,7} [^"]{0,2000}"|(?<=with url: )/\S*|\b(?:GET|POST|PUT|PATCH|DELETE|HEAD) /\S*'
             r'|\b(?i:get|post|put|patch|delete|head)(?=(?: request for)? \\?"?https?://)'
         ),
@@ -95,54 +96,54 @@ SURROUNDINGS = (
     Surrounding(
         "what the program was doing when it dialled a host by name",
         "‹save order: begin: ›dial tcp db.internal:5432: connection refused",
-        re.compile(r"^(?:[\w /-]{1,80}+: ){1,8}?(?=dial tcp(?:: lookup)? [a-z]|[A-Za-z ]{3,7} \"https?://[a-z])"),
+        regex(r"^(?:[\w /-]{1,80}+: ){1,8}?(?=dial tcp(?:: lookup)? [a-z]|[A-Za-z ]{3,7} \"https?://[a-z])"),
         Topic.UNREACHABLE,
     ),
     Surrounding(
         "the path of an unreachable address",
         "http://stock:9000‹/items/list› gave: connection refused",
-        re.compile(r"""\b(?:https?|wss?|grpcs?)://(?!unix:)[^\s/"'<>]{1,300}+(/[^\s"'<>)]*+)"""),
+        regex(r"""\b(?:https?|wss?|grpcs?)://(?!unix:)[^\s/"'<>]{1,300}+(/[^\s"'<>)]*+)"""),
         Topic.UNREACHABLE,
     ),
     Surrounding(
         "who wanted a port that is taken",
         "‹cannot start the shop: ›listen tcp 0.0.0.0:8080: address already in use",
-        re.compile(r"^.{1,500}: (?=(?i:bind|listen)(?: \w{1,5}){0,2} [\w.:\[\]]{0,45}:\d{2,5}\b)"),
+        regex(r"^.{1,500}: (?=(?i:bind|listen)(?: \w{1,5}){0,2} [\w.:\[\]]{0,45}:\d{2,5}\b)"),
         Topic.PORT_TAKEN,
     ),
     Surrounding(
         "the statement that asked for what is absent",
         'relation "bins" does not exist ‹(SQL: select * from bins)›',
-        re.compile(r"(?m)^LINE \d{1,5}: .*|[(\[]SQL: .*"),
+        regex(r"(?m)^LINE \d{1,5}: .*|[(\[]SQL: .*"),
         Topic.ABSENT,
     ),
     Surrounding(
         "the system's own words for an unknown host",
         "UnknownHostException: stock‹: Name or service not known›",
-        re.compile(r"(?<=\w): (?:Name or service not known|nodename nor servname provided, or not known)$"),
+        regex(r"(?<=\w): (?:Name or service not known|nodename nor servname provided, or not known)$"),
         Topic.ABSENT,
     ),
     Surrounding(
         "where a tool is installed",
         "Kiln 4 is too old. It is located in ‹/opt/tools/kiln-4›",
-        re.compile(r"(?<=\bis located (?:in|at) )(?:[A-Za-z]:\\|/)\S++$"),
+        regex(r"(?<=\bis located (?:in|at) )(?:[A-Za-z]:\\|/)\S++$"),
     ),
     Surrounding(
         "the call that met a shared limit",
         "EMFILE: too many open files‹, open '/srv/shop/cart.json'›",
-        re.compile(r", [a-z]{3,10} '(?:[A-Za-z]:\\|/)[^']{0,1000}+'?"),
+        regex(r", [a-z]{3,10} '(?:[A-Za-z]:\\|/)[^']{0,1000}+'?"),
         Topic.SHARED_LIMIT,
     ),
     Surrounding(
         "the file that met a shared limit",
         "open ‹/srv/shop/cart.json›: too many open files",
-        re.compile(r"""(?<=[\s'"])(?:[A-Za-z]:\\|/)(?![^\s'"]{0,200}\.s(?:ock|\.PGSQL))[^\s'":]++"""),
+        regex(r"""(?<=[\s'"])(?:[A-Za-z]:\\|/)(?![^\s'"]{0,200}\.s(?:ock|\.PGSQL))[^\s'":]++"""),
         Topic.SHARED_LIMIT,
     ),
     Surrounding(
         "a lock's holder",
         "the lock is held by ‹process 812 (updater)›",
-        re.compile(
+        regex(
             r"(?i)\b(?:held|locked|acquired|taken) by:? "
             r"((?:(?:process|pid|user|host|session|job|another) ){0,2}[^\s,;]{1,200}+(?: \([^()]{1,80}\))?"
             r"(?: on [^\s,;]{1,200}+)?)"
@@ -152,13 +153,13 @@ SURROUNDINGS = (
     Surrounding(
         "a field that describes a lock's holder",
         "Lock Info:\nWho: ‹carol@desk›",
-        re.compile(r"(?im)^[ \t│]{0,20}(?:who|holder|owner|user|host(?:name)?|operation|created|id): {1,20}([^,\n]+)"),
+        regex(r"(?im)^[ \t│]{0,20}(?:who|holder|owner|user|host(?:name)?|operation|created|id): {1,20}([^,\n]+)"),
         Topic.LOCK,
     ),
     Surrounding(
         "a branch",
         "The current branch ‹fix-cart› has no upstream",
-        re.compile(
+        regex(
             rf"(?:\b(?:current|[Oo]n|local) branch (?!(?:is|has|and|to)\b)|\b[Bb]ranch ['\"`]"
             rf"|\bbranch (?=[a-z]{{1,40}}[/_-]\w)|\brefs/heads/|\borigin[ /])({_BRANCH})"
             rf"|rejected\] {{1,40}}({_BRANCH} -> {_BRANCH})|\brefs to (\S+)"
@@ -168,7 +169,7 @@ SURROUNDINGS = (
     Surrounding(
         "the file that needed a missing dependency",
         "‹src/auth.c:6:10:› fatal error: sasl.h: No such file or directory",
-        re.compile(
+        regex(
             rf"(?m)(?:^|(?<=: ))(?:(?:[A-Za-z]:)?[\w./\\@~+-]{{1,300}}+(?:{_POSITION}):"
             rf"|-?(?:/\w{{1,9}}){{0,3}}/?(?:ba|z|da)?sh:"
             rf"(?: line \d{{1,7}}:)?|[\w./+-]{{1,300}}+:(?= error while loading| /\S{{1,200}} version ))"
@@ -178,13 +179,13 @@ SURROUNDINGS = (
     Surrounding(
         "a word that only some shells say",
         "jq: ‹command› not found",
-        re.compile(r"(?<=\w: )command(?= not found)"),
+        regex(r"(?<=\w: )command(?= not found)"),
         Topic.MISSING,
     ),
     Surrounding(
         "what imported a missing dependency",
         "Cannot find package 'kiln' ‹imported from /app/jobs.js›",
-        re.compile(
+        regex(
             rf"(?i:\b(?:imported|included|referenced|required|needed) (?:from|by):? )\S{{1,300}}|Require stack:(?s:.*)"
             rf"|(?<=['\"] )(?:in|from) ['\"](?:[A-Za-z]:|/|{_FILE})[^'\"]{{0,300}}['\"]|\(@INC .*"
             rf"| (?:at|in) {_FILE}(?::| (?:on )?line )\d+"

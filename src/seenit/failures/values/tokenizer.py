@@ -10,9 +10,10 @@ from seenit.failures.values.signs import Spot
 from seenit.failures.values.surroundings import without_surroundings
 from seenit.failures.values.tokens import Kind, Role, Token, Tokens
 from seenit.failures.values.topics import Topics, topics_of
+from seenit.support.regex import regex
 
-_URL = re.compile(r"(?P<scheme>.*?)://(?:.*@)?(?P<host>\[.*?\]|[^/:?#]*)(?::(?P<port>\d+))?(?P<route>[^?#]*)")
-_ADDRESS = re.compile(r"localhost|[\d.]+|\[.*")
+_URL = regex(r"(?P<scheme>.*?)://(?:.*@)?(?P<host>\[.*?\]|[^/:?#]*)(?::(?P<port>\d+))?(?P<route>[^?#]*)")
+_ADDRESS = regex(r"localhost|[\d.]+|\[.*")
 _COMPARISONS = {"==", "!=", "<=", ">=", "~="}
 _NEIGHBOURHOOD = 48
 _MOST_TOKENS = 400

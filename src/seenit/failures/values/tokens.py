@@ -1,12 +1,12 @@
 """A token, when two of them agree, and how a run of them was written."""
 
-import re
 from collections.abc import Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
 from seenit.failures.generated import without_generated_parts
 from seenit.failures.paths import same_file
+from seenit.support.regex import regex
 
 
 class Kind(StrEnum):
@@ -53,11 +53,12 @@ class Token(NamedTuple):
 
 Tokens = tuple[Token, ...]
 
-_COUNTED = re.compile(
+_COUNTED = regex(
     r"(?:error|warning|row|node|time|attempt|byte|second|minute|item|file|test|task|record|argument|element"
     r"|failure|problem|package|replica|pod|connection)s?"
 )
 _PAIRS = ("()", "[]", "{}", "<>", '""', "''", "``")
+_OPENING, _CLOSING = {pair[0] for pair in _PAIRS}, {"(", *(pair[1] for pair in _PAIRS)}
 _QUOTES = ('"', "'", "`")
 _SIGILS = "-@$.#"
 
@@ -100,6 +101,8 @@ def written(tokens: Sequence[Token]) -> str:
     if line[start - 1 : start] in _QUOTES and line[end : end + 1] in _QUOTES and line[start - 1] in line[start:end]:
         start, end = start - 1, end + 1
     for _ in range(8):
+        if line[start - 1 : start] not in _OPENING and line[end : end + 1] not in _CLOSING:
+            break
         if line[end : end + 2] == "()":
             end += 2
         elif any(line[end : end + 1] == pair[1] and _unclosed(line[start:end], pair) for pair in _PAIRS):

@@ -4,6 +4,8 @@ import re
 from enum import StrEnum
 from functools import lru_cache
 
+from seenit.support.regex import regex
+
 
 class Topic(StrEnum):
     MISSING = "missing"
@@ -33,7 +35,7 @@ _DEPENDENCY = (
     r"(?:module|package|library|header|include file|gem|crate|assembly|driver|plugin|executable|command|class)"
 )
 _SIGNS = {
-    Topic.MISSING: re.compile(
+    Topic.MISSING: regex(
         rf"""no\ module\ named\ {_NAME}|cannot\ import\ name\ {_NAME}|no\ such\ module\ {_NAME}
         |(?:cannot|can't|could\ not|couldn't|unable\ to|failed\ to)\ (?:find|load|open|locate|resolve|import)
             \ (?:the\ |a\ )?(?:dynamic\ |shared\ |native\ |file\ or\ |driver\ |crate\ for\ )?{_DEPENDENCY}:?\ {_NAME}
@@ -54,41 +56,39 @@ _SIGNS = {
         |executable\ file\ not\ found\ in|is\ not\ recognized\ as\ (?:an\ internal|(?:the|a)\ name\ of)""",
         re.VERBOSE,
     ),
-    Topic.UNREACHABLE: re.compile(
+    Topic.UNREACHABLE: regex(
         r"connection refused|econnrefused|while connecting to|no live upstream|no route to host|dial (?:tcp|unix)"
         r"|(?:network|host) (?:is )?unreachable|no such host|not resolve host|failure (?:in name resolution|resolving)"
         r"|name or service not known|getaddrinfo|failed to establish a new connection|connect(?: ?timeout| timed out)"
         r"|(?:failed|unable) to connect|(?:could not|couldn't|cannot|can't) connect"
         r"|x509: |certificate.verify.failed|ssl certificate problem|pkix path"
     ),
-    Topic.EXHAUSTION: re.compile(
+    Topic.EXHAUSTION: regex(
         r"out ?of ?memory|memoryerror|heap space|allowed memory size|bad_alloc|memory allocation of|stack ?overflow"
         r"|maximum (?:recursion|call stack)|stack level too deep"
     ),
-    Topic.SHARED_LIMIT: re.compile(
+    Topic.SHARED_LIMIT: regex(
         r"system limit for|inotify \w+ limit|too many open files|too many (?:clients|connections)|connection slots"
         r"|max(?:imum)? number of clients|maxmemory|max_(?:user_)?connections"
     ),
-    Topic.ABSENT: re.compile(
+    Topic.ABSENT: regex(
         rf"(?:unknownhostexception:|enotfound|not resolve host:|translate host name) \"?{_HOST}|no such table: \w"
         rf"|lookup {_HOST}"
         r"\S{0,250}+(?: on \S{1,60}+)? no such host"
         r"|(?:relation|table) [\"'][\w.]{1,200}+[\"'] does ?n[o']t exist"
         r"|column \w{1,100}+\.\w{1,100}+ does not exist"
     ),
-    Topic.PORT_TAKEN: re.compile(r"already (?:in use|allocated)|addrinuse|address in use"),
-    Topic.LOCK: re.compile(
+    Topic.PORT_TAKEN: regex(r"already (?:in use|allocated)|addrinuse|address in use"),
+    Topic.LOCK: regex(
         r"\b(?:acquir|obtain|get|take|hold|wait)[^\n]{0,40}\b(?:lock|lease)\b"
         r"|(?<!account )(?<!account is )(?<!account was )\blocked by\b"
         r"|\b(?:lock|lease)\b[^\n]{0,100}\b(?:held|holder|info|acquired|taken)\b"
     ),
-    Topic.STATEMENT: re.compile(r"^statement:  (?:select|insert|update|delete|with)\b"),
-    Topic.BRANCH: re.compile(r"\bbranch\b|\brefs\b|\[(?:remote )?rejected\]"),
+    Topic.STATEMENT: regex(r"^statement:  (?:select|insert|update|delete|with)\b"),
+    Topic.BRANCH: regex(r"\bbranch\b|\brefs\b|\[(?:remote )?rejected\]"),
 }
 # Where the branch is what cannot be found, it is the cause.
-_NO_SUCH_BRANCH = re.compile(
-    r"not found|(?:n't|not) (?:find|exist|match)|no such|unknown|invalid|not a valid|already ex"
-)
+_NO_SUCH_BRANCH = regex(r"not found|(?:n't|not) (?:find|exist|match)|no such|unknown|invalid|not a valid|already ex")
 _LONGEST = 2_000
 
 

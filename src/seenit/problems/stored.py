@@ -1,0 +1,40 @@
+"""Stored failures, for a new one to be compared with."""
+
+from collections.abc import Collection
+from functools import lru_cache
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from seenit.failures.packing import unpack
+from seenit.failures.signature import VERSION, Signature
+from seenit.problems.by_ids import ByIds
+from seenit.problems.documents import stored_failure
+from seenit.store.tables import parses, signatures
+
+_ALL = sa.select(signatures.c.problem_id, signatures.c.text, parses.c.packed).select_from(
+    signatures.outerjoin(parses, (parses.c.signature_id == signatures.c.id) & (parses.c.version == VERSION))
+)
+_BY_DIGEST = _ALL.where(signatures.c.digest == sa.bindparam("digest"))
+_ANCHORS = ByIds(lambda is_wanted: _ALL.where(is_wanted(signatures.c.problem_id), signatures.c.is_anchor))
+_unpacked = lru_cache(maxsize=2048)(unpack)
+
+
+class Stored(NamedTuple):
+    problem_id: int
+    text: str
+    packed: bytes | None
+    """None for a failure that is not in the search index, or that another release parsed."""
+
+    @property
+    def signature(self) -> Signature:
+        return _unpacked(self.packed) if self.packed else stored_failure(self.text)[1]
+
+
+def twins_of(connection: sa.Connection, signature: Signature) -> list[Stored]:
+    """Those with this very digest."""
+    return list(map(Stored._make, connection.execute(_BY_DIGEST, {"digest": signature.digest}).all()))
+
+
+def anchors_of(connection: sa.Connection, problem_ids: Collection[int]) -> list[Stored]:
+    return list(map(Stored._make, _ANCHORS.rows(connection, problem_ids)))
