@@ -2,7 +2,6 @@
 
 import logging
 import os
-import sys
 import time
 import zlib
 from contextlib import suppress
@@ -10,6 +9,7 @@ from pathlib import Path
 
 from seenit.embedding.base import AlreadyReportedError
 from seenit.errors import UnavailableError
+from seenit.support.long_work import long_work
 
 log = logging.getLogger(__name__)
 
@@ -52,9 +52,9 @@ class ModelFiles:
         failed_at = self._failed_download.stat().st_mtime if self._failed_download.exists() else None
         if failed_at and time.time() - failed_at < _SECONDS_BETWEEN_DOWNLOADS:
             raise AlreadyReportedError(f"{failure}.")
-        if sys.stderr and sys.stderr.isatty():
-            log.warning("Fetching the embedding model, which is 23 MB. It is kept for later runs.")
-        if why_not := self._download(names, damaged):
+        with long_work("Fetching the embedding model (23 MB)"):
+            why_not = self._download(names, damaged)
+        if why_not:
             with suppress(OSError):
                 self._failed_download.parent.mkdir(parents=True, exist_ok=True)
                 self._failed_download.touch()
