@@ -71,7 +71,7 @@ def test_a_file_over_the_limit_is_refused_before_any_is_read(cli, tmp_path):
     (tmp_path / "small.log").write_text(refused())
     with (tmp_path / "huge.log").open("wb") as file:
         file.truncate(LARGEST_INPUT + 1)
-    assert "limit of 256 MB" in cli("diagnose", tmp_path / "small.log", tmp_path / "huge.log", code=2)
+    assert "limit of 1,000 MB" in cli("diagnose", tmp_path / "small.log", tmp_path / "huge.log", code=2)
     assert cli("list", "--json")["total"] == 0
 
 

@@ -4,13 +4,14 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from io import TextIOBase
+from io import FileIO, TextIOBase
 from itertools import chain
 from pathlib import Path
 from typing import Annotated, BinaryIO, cast
 
 import typer
 
+from seenit.cli.progress import progress_bar
 from seenit.errors import InputError
 from seenit.failures.reading import Tally
 from seenit.failures.text import Text, check_archive, chunks_of, refuse_if_too_large
@@ -63,9 +64,21 @@ def with_reports_read(sources: Sequence[Text], tests: TestResults | None = None)
         # A pipe may give a report's first line by itself.
         while len(start) < _SAMPLE and (chunk := next(chunks, None)) is not None:
             start += chunk
-        whole = chain([start], chunks)
+        whole = _with_progress(chain([start], chunks), source)
         logs.append(read_junit(whole, tests or TestResults()) if is_junit(start) else cast(Text, _Decoded(whole)))
     return logs
+
+
+def _with_progress(chunks: Iterator[str], source: Text) -> Iterator[str]:
+    """A pipe gets no bar, because whatever writes to it may be using the terminal."""
+    if not isinstance(source, FileIO) or not source.seekable():
+        yield from chunks
+        return
+    size = os.fstat(source.fileno()).st_size
+    with progress_bar("Reading", in_bytes=True) as show:
+        for chunk in chunks:
+            show(source.tell(), size)
+            yield chunk
 
 
 class _Decoded(TextIOBase):
@@ -74,5 +87,5 @@ class _Decoded(TextIOBase):
     def __init__(self, chunks: Iterator[str]) -> None:
         self._chunks = filter(None, chunks)
 
-    def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
+    def read(self, size: int | None = -1, /) -> str:
         return next(self._chunks, "")

@@ -18,7 +18,15 @@ from seenit.failures.unwrap.line import Level, Line
 from seenit.failures.vocabulary import is_advice, is_marked_as_error, is_outcome, is_remedy, tells_of_trouble
 from seenit.support.regex import regex
 
-__all__ = ["Block", "find_blocks", "is_tools_wrapper", "names_a_cause", "seconds_apart", "whole_message"]
+__all__ = [
+    "Block",
+    "find_blocks",
+    "is_tools_wrapper",
+    "names_a_cause",
+    "opens_a_report",
+    "seconds_apart",
+    "whole_message",
+]
 
 _WARNING = regex(r"\s*(?:\S{1,200}: ){0,2}(?:\w*warning|W|deprecat\w+)(?:\[\w+\])?:", re.IGNORECASE)
 _PASSED = regex(r"\s*(?:[✓✔√]|ok\b|PASS\b|--- PASS|=== RUN)|.*(?:\bPASSED\b|\.\.\. ok$)")
@@ -69,6 +77,17 @@ class Block:
     def lacks_a_reason(self) -> bool:
         """So far it says what failed, but not why."""
         return all(role_of(line.text) in (Role.BANNER, Role.WRAPPER) for line in self.errors)
+
+    @property
+    def is_whole(self) -> bool:
+        """A record that neither goes on from the one before it, nor needs the one after."""
+        is_open = self.is_vague or self.lacks_a_reason or self.errors[-1].text.endswith((":", "{", "["))
+        return not is_open and opens_a_report(self.lines[0]) and names_a_cause(self.lines[0].text)
+
+
+def opens_a_report(line: Line) -> bool:
+    goes_on = _GOES_ON.match(line.text) or _AFTERWORD.match(line.text) or _SUPERVISION.match(line.text)
+    return line.is_record and not goes_on
 
 
 def find_blocks(lines: Sequence[Line], *, is_message: bool) -> list[Block]:

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator
 
 from seenit.errors import InputError
+from seenit.failures.huge_lines import whole_lines
 from seenit.failures.text import CHUNK, LARGEST_INPUT, Text, chunks_of
 from seenit.support.regex import regex
 
-__all__ = ["EMPTY", "LARGEST_INPUT", "SHORTEST_HOLE", "Text", "checked_lines", "split_lines"]
+__all__ = ["EMPTY", "LARGEST_INPUT", "SHORTEST_HOLE", "Text", "checked_stretches", "split_lines"]
 
 EMPTY = "The input is empty. Pass an error message, a stack trace or a log."
 _BINARY = "The input is binary, not text. If it is in another encoding, or packed but not by gzip, convert it to UTF-8."
@@ -17,29 +18,37 @@ SHORTEST_HOLE = 16
 _NULS = regex("(\0+)")
 
 
-def checked_lines(text: Text) -> Iterator[str]:
+def checked_stretches(text: Text) -> Iterator[str]:
     has_text = False
-    for line in split_lines(text, is_limited=True):
-        has_text = has_text or bool(line.strip())
-        yield line
+    for stretch in _stretches(text, is_limited=True):
+        has_text = has_text or bool(stretch.strip())
+        yield stretch
     if not has_text:
         raise InputError(EMPTY)
 
 
-def split_lines(text: Text, *, is_limited: bool = False) -> Iterator[str]:
-    """Lines without their line feed. A huge one comes in pieces, cut between words so that a secret stays whole."""
+def split_lines(text: Text) -> Iterator[str]:
+    """Lines without their line feed, each as soon as it has come."""
+    for lines in whole_lines(_stretches(text, is_limited=False)):
+        yield from lines.split("\n")
+
+
+def _stretches(text: Text, *, is_limited: bool) -> Iterator[str]:
+    """Each is whole lines with their line feeds, or else a part of a huge line or of the last one."""
     rest = ""
     for number, chunk in enumerate(_without_holes(chunks_of(text, is_limited=is_limited))):
         if number == 0 and _is_binary(chunk):
             raise InputError(_BINARY)
         # A progress bar's thousands of redraws are lines too. A few returns stay with their line and its prefix.
-        is_redrawn = chunk.count("\r") > chunk.count("\n") + 500
-        *lines, rest = (rest + (chunk.replace("\r", "\n") if is_redrawn else chunk)).split("\n")
-        yield from lines
-        if len(rest) > CHUNK:
-            cut = rest.rfind(", ", -4_000) + 1 or rest.rfind(" ", -4_000) + 1 or len(rest)
-            yield rest[:cut]
-            rest = rest[cut:]
+        if "\r" in chunk and chunk.count("\r") > chunk.count("\n") + 500:
+            chunk = chunk.replace("\r", "\n")
+        end = chunk.rfind("\n") + 1
+        if end:
+            yield rest + chunk[:end]
+            rest = chunk[end:]
+        elif len(rest := rest + chunk) > CHUNK:
+            yield rest
+            rest = ""
     if rest:
         yield rest
 

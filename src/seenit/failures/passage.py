@@ -1,17 +1,19 @@
 """Find the failures in one passage of a log."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple, Self
 
 from seenit.failures.alerts import alert_failure, is_alert
 from seenit.failures.categories import categorize
 from seenit.failures.complaints import complaints_in, first_complaint
-from seenit.failures.general import Block, find_blocks, is_tools_wrapper, whole_message
+from seenit.failures.general import Block, find_blocks, is_tools_wrapper, opens_a_report, whole_message
 from seenit.failures.gist import gist_of
 from seenit.failures.model import PRINTED, Category, Failure, Raised
 from seenit.failures.runs import as_one_run, is_debug_trace
 from seenit.failures.runtimes import RUNTIMES
 from seenit.failures.runtimes.trace import Trace
+from seenit.failures.signature import Signature
 from seenit.failures.titles import title
 from seenit.failures.unwrap.line import Level, Line
 from seenit.failures.values import DECIDING_NUMBERS, tokenize
@@ -35,17 +37,39 @@ _MOST_LINES_KEPT = 600
 _LONGEST_MESSAGE = 4_000
 
 
-@dataclass(frozen=True, slots=True)
-class Found:
+class Written(NamedTuple):
+    """A failure in the words and values of one of its occurrences."""
+
+    stamp: str
+    stream: str
+    text: str
+    messages: str
+    """For a trace, the first line of each of its messages."""
+    cause: str
+    """For an error with no trace, the line that makes it a failure of its own even beside one."""
+
+
+class Found(NamedTuple):
     failure: Failure
     first: int
     last: int
     """The passage's lines that it spans."""
-    stamp: str | None
+    written: Written
     is_minor: bool = False
     is_guess: bool = False
-    stream: str = ""
-    """The container or process that wrote it."""
+    is_trace: bool = False
+    is_whole: bool = False
+    """It is a record that says all there is to say, so its neighbours are no part of it."""
+    signature: Signature | None = None
+
+    @classmethod
+    def of(cls, failure: Failure, stamp: str | None = None, stream: str = "") -> Self:
+        """One that was not found among lines."""
+        return cls(failure, 0, 0, Written(stamp or "", stream, failure.text, "", ""))
+
+    @property
+    def stamp(self) -> str | None:
+        return self.written.stamp or None
 
 
 def find_in(lines: Sequence[Line]) -> list[Found]:
@@ -67,7 +91,7 @@ def find_stacks(lines: Sequence[Line]) -> list[Found]:
 
 def _find(lines: Sequence[Line], *, is_message: bool, with_blocks: bool = True) -> list[Found]:
     if len(lines) == 1 and is_alert(lines[0].text):
-        return [Found(alert_failure(lines[0].text), 0, 0, None)]
+        return [Found.of(alert_failure(lines[0].text))]
     found: list[Found] = []
     rest: list[Line] = []
     floor, in_debug_trace = 0, False
@@ -85,11 +109,19 @@ def _find(lines: Sequence[Line], *, is_message: bool, with_blocks: bool = True) 
     if not with_blocks:
         return found
     blocks = as_one_run(find_blocks([*rest, *lines[floor:]], is_message=is_message))
-    echoes = {
-        raised.message.partition("\n")[0] for one in found for raised in one.failure.chain if len(raised.message) > 12
-    }
-    found += [_from_block(block) for block in blocks if not found or _stands_alone(block, echoes)]
-    return sorted(found, key=lambda one: one.first)
+    return sorted(without_echoes([*found, *map(_from_block, blocks)]), key=lambda one: one.first)
+
+
+def without_echoes(found: list[Found]) -> list[Found]:
+    """Beside a stack, only an error that is marked as one, and does not repeat the stack's message, is another."""
+    if not any(one.is_trace for one in found):
+        return found
+    echoes = {message for one in found if one.written.messages for message in one.written.messages.split("\n")}
+    return [
+        one
+        for one in found
+        if one.is_trace or (one.written.cause and not any(echo in one.written.cause for echo in echoes))
+    ]
 
 
 def _traces(lines: Sequence[Line]) -> Iterator[tuple[str, Trace]]:
@@ -139,11 +171,10 @@ def _announces(above: Line, first: Line, trace: Trace) -> bool:
     return len(kinds - {Category.OTHER}) < 2
 
 
-def _stands_alone(block: Block, echoes: set[str]) -> bool:
-    """Beside a stack, only an error that is marked as one, and does not repeat the stack's message, is another."""
+def _cause_of_its_own(block: Block) -> str:
     line = gist_of(block.lines).cause
     is_marked = (line.level is Level.ERROR or is_marked_as_error(line.text)) and not is_tools_wrapper(line)
-    return is_marked and not block.is_vague and not any(echo in line.text for echo in echoes)
+    return line.text if is_marked and not block.is_vague else ""
 
 
 def _from_trace(language: str, trace: Trace, lines: Sequence[Line], lead: Sequence[Line]) -> Found:
@@ -167,7 +198,9 @@ def _from_trace(language: str, trace: Trace, lines: Sequence[Line], lead: Sequen
     failure = assembled_failure(language, chain, details, [*announcement, *own_lines])
     if complaints:
         failure = replace(failure, title=title([Raised(None, said)], failure.frames, failure.category))
-    return _found(failure, lines)
+    messages = "\n".join(raised.message.partition("\n")[0] for raised in chain if len(raised.message) > 12)
+    is_whole = bool(lead and chain[0].error_type) and opens_a_report(lead[0])
+    return _found(failure, lines, messages=messages)._replace(is_trace=True, is_whole=is_whole)
 
 
 def _from_block(block: Block) -> Found:
@@ -184,7 +217,9 @@ def _from_block(block: Block) -> Found:
     failure = assembled_failure(language, [raised], [*gist.details, *logger], [*text, *logger])
     if gist.statement != gist.message:
         failure = replace(failure, title=title([Raised(None, gist.statement)], (), failure.category))
-    return replace(_found(failure, block.lines), is_minor=block.is_minor, is_guess=block.is_guess)
+    found = _found(failure, block.lines, cause=_cause_of_its_own(block))
+    # An exception's first line may be followed by its frames, each in a record of its own.
+    return found._replace(is_minor=block.is_minor, is_guess=block.is_guess, is_whole=not typed and block.is_whole)
 
 
 def _as_stored(line: Line, block: Block) -> Line:
@@ -216,7 +251,9 @@ def assembled_failure(language: str | None, chain: list[Raised], details: list[s
     )
 
 
-def _found(failure: Failure, lines: Sequence[Line]) -> Found:
+def _found(failure: Failure, lines: Sequence[Line], *, messages: str = "", cause: str = "") -> Found:
     positions = [line.position for line in lines]
-    stamp = next((line.stamp for line in lines if line.stamp), None)
-    return Found(failure, min(positions), max(positions), stamp, stream=lines[0].stream)
+    stamp = next((line.stamp for line in lines if line.stamp), "")
+    return Found(
+        failure, min(positions), max(positions), Written(stamp, lines[0].stream, failure.text, messages, cause)
+    )

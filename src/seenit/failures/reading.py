@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from zlib import crc32
 
 from seenit.errors import InputError
-from seenit.failures.lines import EMPTY, Text, checked_lines
+from seenit.failures.huge_lines import whole_lines
+from seenit.failures.lines import EMPTY, Text, checked_stretches
 from seenit.failures.model import Category, Failure
 from seenit.failures.passage import Found, as_one_failure, find_stacks
 from seenit.failures.passing import ends_well, has_passed
+from seenit.failures.repeats import Repeats
 from seenit.failures.scanner import Scanner
 from seenit.failures.sent import split_off_sent
 from seenit.failures.sighting import Sighting as Sighting
@@ -30,9 +32,9 @@ class Tally:
         self.left_out = 0
 
     def add(self, found: Found) -> None:
-        signature = signature_of(found.failure)
+        signature = found.signature or signature_of(found.failure)
         # Identical lines with one timestamp are told apart by their number.
-        event = (found.stamp, crc32((found.stream + found.failure.text).encode()))
+        event = (found.stamp, crc32((found.written.stream + found.written.text).encode()))
         if len(self._twins) > 50_000:
             self._twins = Counter({event: self._twins[event]})
         self._twins[event] += 1
@@ -75,14 +77,14 @@ def read_failures(text: Text) -> Tally:
 
 def _scanned(text: Text) -> tuple[Tally, deque[str]]:
     """All that looks like a failure, and the input's last lines."""
-    scanner, tally = Scanner(), Tally()
+    scanner, tally = Scanner(find=Repeats().find), Tally()
     tail: deque[str] = deque(maxlen=_TAIL)
-    sent, lines = split_off_sent(checked_lines(text))
+    sent, stretches = split_off_sent(checked_stretches(text))
     for found in sent:
         tally.add(found)
-    for line in lines:
-        tail.append(line)
-        for found in scanner.feed(line):
+    for lines in whole_lines(stretches):
+        tail += lines.rsplit("\n", _TAIL)
+        for found in scanner.feed(lines):
             tally.add(found)
     for found in scanner.flush():
         tally.add(found)

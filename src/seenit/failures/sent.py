@@ -1,7 +1,7 @@
 """Pasted text that is structure already: Sentry events as JSON, or a sent exception as Seenit shows it."""
 
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 
 from seenit.failures.passage import Found, as_one_failure, find_in_message
 from seenit.failures.sentry_events import exceptions_of, is_event, language_of, message_of
@@ -12,26 +12,30 @@ from seenit.support.loose_json import Object, parsed, text_in
 _LARGEST = 20_000_000
 
 
-def split_off_sent(lines: Iterator[str]) -> tuple[list[Found], Iterator[str]]:
-    """The failures of an input that is structure, or else all its lines again."""
-    held: list[str] = []
-    for line in lines:
-        held.append(line)
-        if line.strip() or len(held) > 100:
-            break
-    first = held[-1].strip() if held else ""
+def split_off_sent(stretches: Iterator[str]) -> tuple[list[Found], Iterator[str]]:
+    """The failures of an input that is structure, or else all its text again."""
+    held = list(islice(stretches, 1))
+    while held and not held[-1].strip() and len(held) <= 100 and (stretch := next(stretches, None)):
+        held.append(stretch)
+    first = held[-1].lstrip().partition("\n")[0].strip() if held else ""
     if not (is_structured(first) or _may_open_events(first)):
-        return [], chain(held, lines)
+        return [], chain(held, stretches)
     size = 0
-    for line in lines:
-        held.append(line)
-        if (size := size + len(line) + 1) > _LARGEST:
-            return [], chain(held, lines)
-    text = "\n".join(held).strip()
+    for stretch in stretches:
+        held.append(stretch)
+        if (size := size + len(stretch)) > _LARGEST:
+            return [], chain(held, stretches)
+    text = "".join(held).strip()
     if is_structured(first):
-        return [Found(read_structured(text), 0, 0, None)], iter(())
+        return [Found.of(read_structured(text))], iter(())
     whole = parsed(text)
-    events = whole if isinstance(whole, list) else [whole] if whole else list(map(parsed, filter(str.strip, held)))
+    events = (
+        whole
+        if isinstance(whole, list)
+        else [whole]
+        if whole
+        else list(map(parsed, filter(str.strip, text.split("\n"))))
+    )
     if events and all(map(is_event, events)):
         return [found for event in events for found in _found_in(event)], iter(())
     return [], iter(held)
@@ -50,8 +54,8 @@ def _may_open_events(first: str) -> bool:
 def _found_in(event: Object) -> list[Found]:
     stamp = str(event.get("timestamp") or text_in(event, "dateCreated"))[:40] or None
     if exceptions := exceptions_of(event):
-        return [Found(failure_from(language_of(event), exceptions), 0, 0, stamp)]
+        return [Found.of(failure_from(language_of(event), exceptions), stamp)]
     lines = unwrap(message_of(event)[0].split("\n"), is_message=True)
     if not any(line.text.strip() for line in lines):
         return []
-    return [Found(next(iter(find_in_message(lines)), as_one_failure(lines)).failure, 0, 0, stamp)]
+    return [Found.of(next(iter(find_in_message(lines)), as_one_failure(lines)).failure, stamp)]

@@ -14,7 +14,7 @@ import webencodings
 
 from seenit.errors import InputError
 
-LARGEST_INPUT = 256_000_000
+LARGEST_INPUT = 1_000_000_000
 CHUNK = 128_000
 GZIP_MARK = b"\x1f\x8b"
 _TRACEBACK = "Traceback (most recent call last):\n"
@@ -55,7 +55,7 @@ def chunks_of(text: Text, *, is_limited: bool) -> Iterator[str]:
 def refuse_if_too_large(size: int) -> None:
     if size > LARGEST_INPUT:
         raise InputError(
-            f"The input is over the limit of {LARGEST_INPUT // 1_000_000} MB. Pass a part of it, such as its tail."
+            f"The input is over the limit of {LARGEST_INPUT // 1_000_000:,} MB. Pass a part of it, such as its tail."
         )
 
 
@@ -90,7 +90,7 @@ def gunzipped(chunks: Iterable[bytes]) -> Iterator[bytes]:
 
 def _read(file: IO[Any], is_limited: bool) -> Iterator[str]:
     # These return what a pipe has now, where read would wait for a whole chunk.
-    read = file.readline if isinstance(file, TextIOBase) else getattr(file, "read1", file.read)
+    read = file.readline if isinstance(file, TextIOBase) and not is_limited else getattr(file, "read1", file.read)
     head = read(CHUNK)
     if head == GZIP_MARK[:1]:
         head += read(CHUNK)

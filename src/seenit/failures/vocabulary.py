@@ -5,13 +5,15 @@ import re
 from seenit.support.regex import regex
 
 # Lower-case fragments, for skipping ordinary stretches of a log quickly. They may match too much, never too little.
+# RE2 uses this pattern too, so it has no look-around.
 TROUBLE_HINTS = regex(
     r"err|exception|fail|fatal|panic|traceback|crit|emerg|alert|severe|denied|refused|reject|unable|cannot|can't|could"
     r"|not |no such|no space|timed out|timeout|exceed|invalid|unauthor|forbidden|killed|abort|fault|crash|back-?off"
     r"|undefined|unexpected|unknown|unreachable|unavailable|unhealthy|out of|oom|evict|conflict|deadlock|corrupt"
     r"|expired"
     r"|missing|too many|exit|lost|broken|reset by|insufficient|violat|already|mismatch|illegal|unsupported|no route"
-    r"|goroutine|\bat |file \"|\.go:|\.rb:|\.php|@|ftl|warning|(?:^|\s)[ef](?:\d{4} |[:/ ])|\" 5\d\d |level\":\s?[56]0"
+    r"|goroutine|\bat |file \"|\.go:|\.rb:|\.php|@|ftl|warning|(?:^[\d/:.,\[-]*|\s)[ef](?:\d{4} |[:/ ])"
+    r"|\" 5\d\d |level\":\s?[56]0"
     r"|\"s\":\s?\"[ef]|no (?:\w+ ){1,3}(?:found|available|left)|no matching|no rule|terminated|unrecogni|ora-|read-only"
 )
 
@@ -67,6 +69,11 @@ _POINTS_ELSEWHERE = regex(
 
 def tells_of_trouble(text: str) -> bool:
     return bool(_TROUBLE.search(text) or _MARKER.match(text))
+
+
+def first_trouble(text: str) -> int | None:
+    """Where a long line first tells of trouble."""
+    return found.start() if (found := _TROUBLE.search(text)) else None
 
 
 def after_outcome(text: str) -> str:

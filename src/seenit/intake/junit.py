@@ -51,7 +51,7 @@ def read_junit(chunks: Iterable[str], results: TestResults) -> Tally:
             tally.left_out += 1
         else:
             failure = main_failure(_text_of(fault, name)).failure
-            tally.add(Found(failure, 0, 0, stamp, stream=name))
+            tally.add(Found.of(failure, stamp, name))
             results.failed.setdefault(signature_of(failure).digest, []).append(name)
     return tally
 

@@ -11,7 +11,7 @@ from seenit.failures.unwrap.prose import pasted_part, split_fences, unquote
 from seenit.failures.unwrap.records import StructuredEntry, read_record
 from seenit.failures.unwrap.shared_prefix import strip_shared_prefix, strip_shared_tag
 from seenit.failures.unwrap.spread import with_objects_read, without_recaps
-from seenit.failures.vocabulary import TROUBLE_HINTS
+from seenit.failures.vocabulary import first_trouble
 from seenit.redaction import names_a_secret, redact
 
 _INDENT = " " * 4
@@ -120,10 +120,8 @@ def _by_stream(lines: list[Line]) -> list[Line]:
 def _shortened(text: str) -> str:
     if len(text) <= _LONGEST_LINE:
         return text
-    hint = TROUBLE_HINTS.search(text.lower())
-    start = text.find(" ", hint.start() - 200, hint.start()) + 1 if hint and hint.start() > _LONGEST_LINE // 2 else 0
-    if hint and not start and hint.start() > _LONGEST_LINE // 2:
-        start = hint.start()
+    trouble = first_trouble(text) or 0
+    start = (text.find(" ", trouble - 200, trouble) + 1 or trouble) if trouble > _LONGEST_LINE // 2 else 0
     if len(text) - start <= _LONGEST_LINE:
         return text[start:]
     # The end stays too: wrapped errors put their cause last.

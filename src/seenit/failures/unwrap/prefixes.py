@@ -9,32 +9,30 @@ from seenit.support.regex import regex
 
 _POD = r"[a-z][\w.-]*-[a-z0-9]{5}"
 # Each takes one space after it, so that the line keeps its own indentation.
-_ENVELOPE = regex(
-    "(?:"
-    + "|".join(
-        [
-            rf"(?P<stamp>{TIMESTAMP}) (?:stdout|stderr) [FP]",  # CRI
-            rf"(?:<\d+>)?(?!\d{{4}}/)(?P<stamp2>{TIMESTAMP}) (?!error )[a-z][\w.-]* (?P<stream>[\w./@-]+)(?:\[\d+\]:"
-            r"|(?<=[a-z]):(?<!error:))",  # syslog
-            rf"(?P<stamp3>{TIMESTAMP}) (?P<stream2>(?!error|warning)\w+\[[\w.]+\])"
-            r"(?::| \w+ \[info\])",  # platform routers
-            rf"(?P<stamp4>{TIMESTAMP}) \d{{4}}/\d\d/\d\d/\[\S+",  # log stream names
-            rf"(?P<stamp5>{TIMESTAMP}) \d\d[OE]\+?(?= |$)",  # CI stream numbers
-            r"\[(?P<stream3>pod/[^\]\s]+)\]",  # kubectl --prefix
-            rf"(?P<stream4>{_POD}-[a-z0-9]{{5}} [a-z][\w-]*"
-            rf"|[a-z][\w.-]*-[a-z0-9]{{8,10}}-[a-z0-9]{{5}} [a-z][\w-]*)",  # stern
-            r"(?:\d+\|)?(?P<stream5>[A-Za-z][\w.-]+) +\|(?!\|)",  # compose, foreman, pm2
-            r"\d+\|(?P<stream6>[\w.-]+)\|",
-            r"#\d+ \d+\.\d+|#\d+(?= ERROR| \[[\w -]*\d+/\d+\])",  # BuildKit
-            rf"\d+:[MSCX] (?P<stamp7>{TIMESTAMP}) [#*.-]",  # a process and its role
-            r"\[ *\d+\.\d{3,6}\]",  # seconds since boot
-            rf"[\w ()/,.-]+\t[\w ()/,.@-]+\t(?P<stamp6>{TIMESTAMP})",  # CI job and step columns
-            r"\[[0-9a-f]{8}-[0-9a-f-]{27}\]",  # a request's id
-            r"==\d+==|remote:|\[\d\d?\](?= )",
-        ]
-    )
-    + r")(?: |$)"
-)
+_ENVELOPES = [
+    rf"(?P<stamp>{TIMESTAMP}) (?:stdout|stderr) [FP]",  # CRI
+    rf"(?:<\d+>)?(?!\d{{4}}/)(?P<stamp2>{TIMESTAMP}) (?!error )[a-z][\w.-]* (?P<stream>[\w./@-]+)(?:\[\d+\]:"
+    r"|(?<=[a-z]):(?<!error:))",  # syslog
+    rf"(?P<stamp3>{TIMESTAMP}) (?P<stream2>(?!error|warning)\w+\[[\w.]+\])"
+    r"(?::| \w+ \[info\])",  # platform routers
+    rf"(?P<stamp4>{TIMESTAMP}) \d{{4}}/\d\d/\d\d/\[\S+",  # log stream names
+    rf"(?P<stamp5>{TIMESTAMP}) \d\d[OE]\+?(?= |$)",  # CI stream numbers
+    r"\[(?P<stream3>pod/[^\]\s]+)\]",  # kubectl --prefix
+    rf"(?P<stream4>{_POD}-[a-z0-9]{{5}} [a-z][\w-]*"
+    rf"|[a-z][\w.-]*-[a-z0-9]{{8,10}}-[a-z0-9]{{5}} [a-z][\w-]*)",  # stern
+    r"(?:\d+\|)?(?P<stream5>[A-Za-z][\w.-]+) +\|(?!\|)",  # compose, foreman, pm2
+    r"\d+\|(?P<stream6>[\w.-]+)\|",
+    r"#\d+ \d+\.\d+|#\d+(?= ERROR| \[[\w -]*\d+/\d+\])",  # BuildKit
+    rf"\d+:[MSCX] (?P<stamp7>{TIMESTAMP}) [#*.-]",  # a process and its role
+    r"\[ *\d+\.\d{3,6}\]",  # seconds since boot
+    rf"[\w ()/,.-]+\t[\w ()/,.@-]+\t(?P<stamp6>{TIMESTAMP})",  # CI job and step columns
+    r"\[[0-9a-f]{8}-[0-9a-f-]{27}\]",  # a request's id
+    r"==\d+==|remote:|\[\d\d?\](?= )",
+]
+_ENVELOPE = regex(f"(?:{'|'.join(_ENVELOPES)})(?: |$)")
+# Patterns with a time are slow to compile, and most pasted errors need none of them.
+_HAS_A_CLOCK = regex(r"\d:\d\d:\d\d")
+_UNTIMED_ENVELOPE = regex(f"(?:{'|'.join(one for one in _ENVELOPES if TIMESTAMP not in one)})(?: |$)")
 _FIXED_HEADERS = [
     regex(pattern)
     for pattern in (
@@ -54,6 +52,7 @@ _FIXED_HEADERS = [
         r"(?P<level>DEBUG|INFO|WARNING|ERROR|CRITICAL):(?P<logger>[\w.]+):",
     )
 ]
+_UNTIMED_HEADERS = [header for header in _FIXED_HEADERS if TIMESTAMP not in header.pattern]
 # A package manager that starts every line of one report with its name and a level.
 _TOOL_LEVEL = regex(r"(?:npm|pnpm|yarn) (?P<level>ERR!|error|WARN|warn|notice)(?: |$)")
 _EVENT = regex(
@@ -93,7 +92,8 @@ def strip_prefixes(line: Line) -> None:
     """Move everything in front of the message out of the line's text and into its other fields."""
     for _ in range(4):
         before, position = line.text, 0
-        while envelope := _ENVELOPE.match(before, position):
+        envelopes = _ENVELOPE if _HAS_A_CLOCK.search(before) else _UNTIMED_ENVELOPE
+        while envelope := envelopes.match(before, position):
             for name, value in envelope.groupdict().items():
                 if value and name.startswith("stamp"):
                     line.stamp = line.stamp or value
@@ -119,7 +119,7 @@ def _set_level(line: Line, word: str) -> None:
 
 def _strip_event(line: Line) -> bool:
     """A row of Kubernetes events, in either of kubectl's layouts."""
-    if not (event := _EVENT.fullmatch(line.text)):
+    if not (("Normal" in line.text or "Warning" in line.text) and (event := _EVENT.fullmatch(line.text))):
         return False
     line.level = Level.ERROR if event["type"] == "Warning" else Level.INFO
     line.stamp = line.stamp or event["stamp"]
@@ -133,7 +133,7 @@ def _strip_fixed_header(line: Line) -> bool:
         _set_level(line, tool["level"])
         line.text = line.text[tool.end() :]
         return True
-    for pattern in _FIXED_HEADERS:
+    for pattern in _FIXED_HEADERS if _HAS_A_CLOCK.search(line.text) else _UNTIMED_HEADERS:
         if header := pattern.match(line.text):
             parts = header.groupdict()
             line.stamp = line.stamp or parts.get("stamp")

@@ -1,0 +1,36 @@
+"""The common ways in which a log's record begins, for telling its level without reading it.
+
+These patterns suit both `re` and RE2. They may know too few layouts, which only costs time, but never too many.
+"""
+
+from seenit.failures.times import CLOCK, TIMESTAMP
+from seenit.support.regex import regex
+
+_TIME = rf"\[?(?:{TIMESTAMP}|{CLOCK})\]?"
+_COLLECTOR = r"(?:\d{4}-\d\d-\d\dT[\d:.+-]+Z? (?:std(?:out|err) F )?)?"
+_THREAD = r"(?:\[[\w .:/#@-]*\] +|[a-z_][\w.]* [-|] |\d+ +)"
+_LEVEL_KEY = r'"(?:level|lvl|severity|levelname|log\.level|@l)": ?'
+
+
+def _timed(names: str) -> str:
+    return rf"{_TIME}(?: [-|])?[ \t]+{_THREAD}?{_THREAD}?(?:(?:{names.upper()})[ \t]|\[(?i:{names}) *\] )"
+
+
+def _head(names: str, letters: str, tens: str) -> str:
+    layouts = [
+        _timed(names),
+        rf"(?:(?:{names.upper()}) +|\[(?:{names.upper()}) *\] +){_THREAD}?{_TIME} ",
+        rf"(?:{names.upper()}):[\w.]+:",
+        rf"[{letters}]\d{{4}} [\d:.]+ +\d+ [\w.-]+:\d+\] ",
+        rf"(?:(?:time|ts|t)=\S+ )?(?:caller=\S+ )?(?:level|lvl)=(?i:{names}) (?:\w+=\S+ )?msg=",
+        rf'\{{[^\n{{]*{_LEVEL_KEY}(?:"(?i:{names})"|[{tens}]0)[,}}]',
+    ]
+    return f"{_COLLECTOR}(?:{'|'.join(layouts)})"
+
+
+ROUTINE_HEAD = regex(_head("info|debug|trace", "I", "123"))
+TROUBLED_HEAD = regex(_head("error|fatal|critical|severe|warning|warn", "WEF", "456"))
+TIMED_HEAD = regex(_timed("info|debug|trace|error|fatal|critical|severe|warning|warn"))
+"""Sure enough to be known in the middle of a line."""
+TRACE_HEAD = regex(r"Traceback \(most|Exception in thread |panic: |(?:\w+\.)*[A-Z]\w*(?:Error|Exception)(?::|\r?$)")
+"""These traces never take their first line from the record above."""
