@@ -1,5 +1,6 @@
 """An operation's arguments as a request, without secrets, and its answer as a result."""
 
+from dataclasses import fields, is_dataclass
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
@@ -36,7 +37,7 @@ class Request(NamedTuple):
 
 def request_for(operation: Operation, arguments: Mapping[str, Any]) -> Request:
     """Functions stay on this side."""
-    path, query, fields = operation.path, {}, dict(operation.constants)
+    path, query, named = operation.path, {}, dict(operation.constants)
     body: bytes | Iterator[bytes] | None = None
     for name, value in arguments.items():
         if callable(value) or (value is None and not operation.sends_none):
@@ -50,9 +51,9 @@ def request_for(operation: Operation, arguments: Mapping[str, Any]) -> Request:
         elif operation.is_in_query(name):
             query[name] = json.dumps(sent) if isinstance(sent := _sent(name, value), dict | bool) else sent
         else:
-            fields[operation.renamed.get(name, name)] = _sent(name, value)
+            named[operation.renamed.get(name, name)] = _sent(name, value)
     if body is None and operation.method not in ("GET", "DELETE"):
-        body = _json(fields)
+        body = _json(named)
     return Request(operation.method, f"{path}?{urlencode(query, doseq=True)}".removesuffix("?"), body)
 
 
@@ -79,6 +80,8 @@ def _sent(name: str, value: Any) -> Any:
 def _jsonable(value: object) -> object:
     if isinstance(value, datetime):
         return value.isoformat()
+    if is_dataclass(value) and not isinstance(value, type):
+        return {field.name: getattr(value, field.name) for field in fields(value)}
     from pydantic_core import to_jsonable_python
 
     return to_jsonable_python(value)
