@@ -12,6 +12,7 @@ from seenit.failures.runtimes.trace import Site
 from seenit.failures.signature import Signature
 from seenit.problems.decisions import Decision, Lead, choose
 from seenit.problems.documents import site_term, sites
+from seenit.problems.rows import IS_UNFOLDED
 from seenit.problems.stored import Stored, anchors_of
 from seenit.search.backend import PROBLEMS
 from seenit.search.change import Corpus, Entry
@@ -28,7 +29,7 @@ _BY_FAMILY = (
     .order_by(signatures.c.id.desc())
     .limit(_COMPARED)
 )
-OWN_ROWS_BY_FAMILY = _BY_FAMILY.join(problems).where(problems.c.folded_into.is_(None))
+OWN_ROWS_BY_FAMILY = _BY_FAMILY.join(problems).where(IS_UNFOLDED)
 
 
 class Comparisons:

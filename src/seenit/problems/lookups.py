@@ -9,6 +9,7 @@ from seenit.failures.shapes import shape_of
 from seenit.failures.storms import Rest
 from seenit.problems.decisions import Decision
 from seenit.problems.recognition import Recognizer
+from seenit.problems.rows import IS_UNFOLDED
 from seenit.problems.templates import templates_of
 from seenit.store.tables import problems, signatures, templates
 
@@ -20,15 +21,12 @@ _MOST_TEMPLATES = 30
 _KEYS: sa.BindParameter[list[str]] = sa.bindparam("keys", expanding=True)
 _STORED = sa.select(signatures.c.digest).where(signatures.c.digest.in_(_KEYS))
 _WITH_OWN_ROWS = (
-    sa.select(signatures.c.family)
-    .join(problems)
-    .where(signatures.c.family.in_(_KEYS), problems.c.folded_into.is_(None))
-    .distinct()
+    sa.select(signatures.c.family).join(problems).where(signatures.c.family.in_(_KEYS), IS_UNFOLDED).distinct()
 )
 _TEMPLATES = (
     sa.select(templates.c.problem_id)
     .join(problems)
-    .where(templates.c.outline.in_(_KEYS), problems.c.folded_into.is_(None))
+    .where(templates.c.outline.in_(_KEYS), IS_UNFOLDED)
     .limit(_MOST_TEMPLATES + 1)
 )
 

@@ -18,6 +18,8 @@ _LOCK_TEMPLATE = (
 )
 ROW_ID = sa.func.coalesce(problems.c.folded_into, problems.c.id)
 """The number of the row that shows a problem."""
+IS_UNFOLDED = ROW_ID == problems.c.id
+"""For joins. Given `folded_into IS NULL`, SQLite starts from that column's index, and so visits every problem."""
 
 
 def problem_row(connection: sa.Connection, problem_id: int, *, lock: bool = False) -> Row:

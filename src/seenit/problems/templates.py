@@ -12,6 +12,7 @@ from seenit.failures.patterns import Pattern
 from seenit.failures.shapes import Shape, key_of
 from seenit.problems.by_ids import ByIds
 from seenit.problems.model import FixState
+from seenit.problems.rows import IS_UNFOLDED
 from seenit.store.tables import fixes, problems, signatures, templates
 from seenit.store.types import Row
 
@@ -24,7 +25,7 @@ _ALL = sa.select(
     problems.c.category,
     HAS_CONFIRMED_FIX.label("has_fix"),
 ).select_from(templates.join(problems))
-_OPEN = _ALL.where(problems.c.folded_into.is_(None), ~templates.c.is_contradicted)
+_OPEN = _ALL.where(IS_UNFOLDED, ~templates.c.is_contradicted)
 _FITTING = _OPEN.where(
     sa.or_(
         sa.and_(
