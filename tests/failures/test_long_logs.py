@@ -34,6 +34,11 @@ LAYOUTS = [
     "time=" + TIME + ' level={level} msg="{text}"',
     '{{"time": "' + TIME + '", "level": "{LEVEL}", "msg": "{text}"}}',
     '{{"level":{tens},"time":1930896902123,"msg":"{text}"}}',
+    "web-1  | " + TIME + " {LEVEL} {text}",
+    "[pod/web-1/web] {LEVEL}:shop.web:{text}",
+    "Mar 10 08:15:02 depot shop[812]: {LEVEL} {text}",
+    '{{"log":"' + TIME + ' {LEVEL} {text}\\n","stream":"stderr","time":"' + TIME + '"}}',
+    r'{{"log":"{{\"level\":\"{level}\",\"msg\":\"{text}\"}}\n","stream":"stderr"}}',
 ]
 ROUTINE = f"{TIME} INFO [shop.web] health check passed: errors=0 timeout=30s"
 
@@ -91,6 +96,14 @@ def test_a_stack_that_is_logged_line_by_line_stays_whole(name, level):
     logged = "\n".join(f"{TIME} {level} {line}" for line in SAMPLES[name].splitlines())
     [sighting] = read_failures(in_a_log([logged] * 3)).sightings()
     assert (sighting.signature.digest, len(sighting.marks)) == (signature_of(parse(SAMPLES[name])).digest, 3)
+
+
+@pytest.mark.parametrize("other", [ROUTINE, f"{TIME} ERROR cannot send mail: the relay is down"])
+def test_another_containers_lines_do_not_part_a_stack(other):
+    own = [ROUTINE, f"{TIME} ERROR request failed", *SAMPLES["python"].splitlines(), ROUTINE]
+    mixed = "\n".join(f"web-1  | {line}\nmail-1 | {other}" for line in own)
+    log = "\n".join([*[f"mail-1 | {ROUTINE}"] * 301, *[mixed] * 3])
+    assert counts(log).pop(parse(SAMPLES["python"]).message) == 3
 
 
 def test_lines_after_a_letter_of_several_bytes_keep_their_places():

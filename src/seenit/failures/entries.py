@@ -1,10 +1,11 @@
 """Read a passage one entry at a time, without the routine records around each, so that an entry can be met again."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from seenit.failures.passage import Found, without_echoes
-from seenit.failures.record_heads import ROUTINE_HEAD, TRACE_HEAD, TROUBLED_HEAD
+from seenit.failures.record_heads import ROUTINE_HEAD, STREAM, TRACE_HEAD, TROUBLED_HEAD
 
 Find = Callable[[Sequence[str]], list[Found]]
 
@@ -22,6 +23,22 @@ class _Entry:
 
 def find_by_entry(lines: Sequence[str], suspects: Sequence[int], find: Find) -> list[Found]:
     """`suspects` are the numbers of the lines that may tell of trouble."""
+    streams = {_stream_of(lines[at]) for at in suspects}
+    if len(streams) > 1:
+        return find(lines)
+    if not any(streams):
+        return _find_in_one_stream(lines, suspects, find)
+    # Other writers' lines may fall in the middle of a stack, and they have no trouble to tell.
+    own = [at for at, line in enumerate(lines) if _stream_of(line) in ("", *streams)]
+    found = _find_in_one_stream([lines[at] for at in own], [bisect_left(own, at) for at in suspects], find)
+    return [one._replace(first=own[one.first], last=own[one.last]) for one in found]
+
+
+def _stream_of(line: str) -> str:
+    return stream[stream.lastindex or 0] if (stream := STREAM.match(line)) else ""
+
+
+def _find_in_one_stream(lines: Sequence[str], suspects: Sequence[int], find: Find) -> list[Found]:
     parts = [part for run in _runs(_entries(lines, suspects)) for part in _read(lines, run, find)]
     found = [
         one._replace(first=one.first + start, last=one.last + start) if start else one

@@ -7,7 +7,9 @@ from seenit.failures.times import CLOCK, TIMESTAMP
 from seenit.support.regex import regex
 
 _TIME = rf"\[?(?:{TIMESTAMP}|{CLOCK})\]?"
-_COLLECTOR = r"(?:\d{4}-\d\d-\d\dT[\d:.+-]+Z? (?:std(?:out|err) F )?)?"
+_COLLECTOR = r'(?:\d{4}-\d\d-\d\dT[\d:.+-]+Z? (?:std(?:out|err) F )?|\{"log":")?'
+_CONTAINER = r"([A-Za-z][\w.-]+) +\| |\[(pod/[^\]\s]+)\] "
+_SYSLOG = rf"{TIMESTAMP} [a-z][\w.-]* ([\w./@-]+)\[\d+\]: "
 _THREAD = r"(?:\[[\w .:/#@-]*\] +|[a-z_][\w.]* [-|] |\d+ +)"
 _LEVEL_KEY = r'"(?:level|lvl|severity|levelname|log\.level|@l)": ?'
 
@@ -25,11 +27,17 @@ def _head(names: str, letters: str, tens: str) -> str:
         rf"(?:(?:time|ts|t)=\S+ )?(?:caller=\S+ )?(?:level|lvl)=(?i:{names}) (?:\w+=\S+ )?msg=",
         rf'\{{[^\n{{]*{_LEVEL_KEY}(?:"(?i:{names})"|[{tens}]0)[,}}]',
     ]
-    return f"{_COLLECTOR}(?:{'|'.join(layouts)})"
+    wrapped_json = layouts[-1].replace('"', r'\\"')
+    return (
+        f"(?:(?:{_CONTAINER}|{_SYSLOG})?{_COLLECTOR}(?:{'|'.join(layouts)})"
+        rf'|{_SYSLOG}(?:{names.upper()}) |\{{"log":"{wrapped_json})'
+    )
 
 
 ROUTINE_HEAD = regex(_head("info|debug|trace", "I", "123"))
 TROUBLED_HEAD = regex(_head("error|fatal|critical|severe|warning|warn", "WEF", "456"))
+STREAM = regex(f"{_CONTAINER}|{_SYSLOG}")
+"""Its last group names the container or program that wrote the line."""
 TIMED_HEAD = regex(_timed("info|debug|trace|error|fatal|critical|severe|warning|warn"))
 """Sure enough to be known in the middle of a line."""
 TRACE_HEAD = regex(r"Traceback \(most|Exception in thread |panic: |(?:\w+\.)*[A-Z]\w*(?:Error|Exception)(?::|\r?$)")

@@ -8,7 +8,7 @@ from collections import defaultdict, deque
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import islice, pairwise
+from itertools import accumulate, islice, pairwise
 
 from seenit.failures.meanings import PORTS
 from seenit.failures.passage import Found, Written, find_in
@@ -134,22 +134,26 @@ def _compared_numbers(found: list[Found]) -> set[str]:
 
 def _kinds(words: tuple[str, ...], values: list[str]) -> tuple[Hashable, ...]:
     kinds: list[Hashable] = []
-    clock = ""
-    for value, setting in zip(values, _settings(words), strict=True):
-        if value[2:3] == ":":
-            # Whether two lines belong together can depend on the time between them.
-            kinds.append(len(value) if not clock or value.startswith(clock) else value)
-            clock = value[:_TENTH_OF_A_SECOND]
+    clock, clocks_line = "", -1
+    for value, (line, is_name, is_measure) in zip(values, _settings(words), strict=True):
+        if value[2:3] != ":":
+            kinds.append(value if is_name else _kind(value, is_measure))
+        elif line == clocks_line:
+            kinds.append(len(value))
         else:
-            kinds.append(value if setting == "name" else _kind(value, setting == "measure"))
+            # Whether two lines belong together can depend on the time between them.
+            kinds.append(len(value) if value.startswith(clock) else value)
+            clock, clocks_line = value[:_TENTH_OF_A_SECOND], line
     return tuple(kinds)
 
 
 @lru_cache(maxsize=256)
-def _settings(words: tuple[str, ...]) -> list[str]:
+def _settings(words: tuple[str, ...]) -> list[tuple[int, bool, bool]]:
+    """For each value: its line, whether it is a name, and whether it has a unit."""
+    lines = accumulate(word.count("\n") for word in words)
     return [
-        "name" if _BEFORE_A_NAME.search(before[-20:]) else "measure" if _UNIT.match(after) else ""
-        for before, after in pairwise(words)
+        (line, bool(_BEFORE_A_NAME.search(before[-20:])), bool(_UNIT.match(after)))
+        for (before, after), line in zip(pairwise(words), lines, strict=False)
     ]
 
 

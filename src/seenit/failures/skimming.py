@@ -18,13 +18,12 @@ _CARRIED = "|".join(
         r"\wError\b|(?i:exception|traceback|caused by|stack|throwable)|goroutine|exc_(?:info|text)",
         r'File \\?"|\bat (?:async |new )?[^\s(]+ ?\(|\bat \S*[/.]\S*:\d|\.go:\d+\r?$|:in [`\']|#\d+ \S| line \d',
         r"@\w+://|\.(?:exs?|erl|swift|dart):\d",
-        r"\\[nr]|#012|<br|%0A|\r.",
+        r'\\n[^"]|\\r[^"\\]|#012|<br|%0A|\r.',
         _CRASH,
     ]
 )
-_CONTAINER = r"(?:[A-Za-z][\w.-]+ +\| |\[pod/[^\]\s]+\] )?"
 _HINT = f"(?i:{TROUBLE_HINTS.pattern})|{_CRASH}"
-_ROUTINE_RECORDS = rf"(?:{_CONTAINER}{ROUTINE_HEAD.pattern}.*(?:\n|\z))+"
+_ROUTINE_RECORDS = rf"(?:{ROUTINE_HEAD.pattern}.*(?:\n|\z))+"
 
 
 @cache
