@@ -2,6 +2,8 @@
 
 import json
 import os
+import subprocess
+import sys
 import threading
 from unittest.mock import patch
 
@@ -24,6 +26,20 @@ def test_every_export_loads():
     assert all(getattr(seenit, name).__name__ == name for name in seenit.__all__)
     assert sorted(name for names in seenit._MODULES.values() for name in names) == seenit.__all__
     assert set(seenit.__all__) <= set(dir(seenit))
+
+
+def test_a_module_is_reached_from_the_package_alone():
+    script = "import seenit; print(seenit.errors.InputError is seenit.InputError, hasattr(seenit, 'nothing'))"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "True False\n"
+
+
+def test_a_program_can_extend_the_settings():
+    class Mine(seenit.Settings):
+        colour: str = "red"
+
+    assert Mine(trend_days="3").model_dump(include={"colour", "trend_days"}) == {"trend_days": 3, "colour": "red"}
+    with pytest.raises(SettingsError, match="trend_days"):
+        Mine(trend_days=0)
 
 
 def test_each_command_is_listed_with_its_module():

@@ -4,7 +4,7 @@ import functools
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypedDict, TypeVar, Unpack, cast, get_args, get_type_hints
+from typing import Any, Literal, NamedTuple, TypedDict, TypeVar, Unpack, cast, get_args, get_type_hints
 
 from seenit import checks
 from seenit.access.roles import Permission
@@ -14,8 +14,7 @@ Method = Literal["GET", "POST", "PUT", "PATCH", "DELETE"]
 REQUIRED: Any = inspect.Parameter.empty
 
 
-@dataclass(frozen=True, slots=True)
-class Argument:
+class Argument(NamedTuple):
     annotation: Any
     default: Any
     """`REQUIRED` if it has none."""

@@ -1,12 +1,12 @@
 """`users` and `users.sessions`. On a server they reach the caller's own data only."""
 
-import os
 from collections.abc import Mapping
 from operator import itemgetter
 from typing import Any, Protocol
 
 from seenit.access.roles import Permission
 from seenit.api.operation import operation
+from seenit.users.loading import LoadsUsers
 from seenit.users.preferences import Preferences, Suggestion
 from seenit.users.profile import Document
 
@@ -25,11 +25,9 @@ class SessionsApi(Protocol):
     def end(self, session_id: str, *, user: str | None = None) -> None: ...
 
 
-class UsersApi(Protocol):
+class UsersApi(LoadsUsers, Protocol):
     @property
     def sessions(self) -> SessionsApi: ...
-
-    def load(self, path: str | os.PathLike[str]) -> dict[str, bool]: ...
 
     @operation("GET", "/me", Permission.READ, from_wire=itemgetter("name"))
     def me(self) -> str: ...

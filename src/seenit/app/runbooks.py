@@ -13,7 +13,8 @@ from seenit.store.database import Database
 from seenit.store.tables import entries, memories
 
 # A runbook that is new or changed adds entries, so the latest entry's id tells whether an earlier answer still holds.
-_LATEST_ENTRY = sa.select(sa.func.max(entries.c.id)).where(
+# It is a subquery so that, with no runbook, the entries are not scanned.
+_LATEST_ENTRY = sa.select(sa.select(sa.func.max(entries.c.id)).scalar_subquery()).where(
     sa.exists().where(memories.c.memory_type == MemoryType.PROCEDURE)
 )
 _MOST_REMEMBERED = 10_000

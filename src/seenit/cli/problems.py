@@ -14,7 +14,6 @@ from seenit.cli.options import Env, Json, Limit, ProblemId, Release, Service, Sk
 from seenit.cli.output import print_json, print_outline, print_result, print_table, say
 from seenit.failures.model import Category
 from seenit.problems.model import Order, Place, Problem, Trend
-from seenit.problems.rows import refuse_if_merged
 from seenit.reports import wording
 from seenit.reports.notices import outline_mute
 from seenit.reports.problem import outline_problem
@@ -188,6 +187,8 @@ def split(
 @with_seenit
 def forget(seen: BaseSeenit, problem_id: ProblemId, yes: Yes = False, json: Json = False) -> None:
     """Erase a problem, its fixes and its history for good."""
+    from seenit.problems.rows import refuse_if_merged
+
     problem = seen.problems.get(problem_id)
     refuse_if_merged(problem_id, problem.id)
     confirm(f"Erase #{problem.id} {wording.title_with_values(problem)}?", yes)

@@ -1,8 +1,8 @@
 """An operation's arguments as a request, without secrets, and its answer as a result."""
 
-from dataclasses import fields, is_dataclass
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import fields, is_dataclass
 from datetime import datetime, timedelta
 from functools import partial
 from typing import Any, NamedTuple, get_origin

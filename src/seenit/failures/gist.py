@@ -1,8 +1,9 @@
 """Of all the lines that report one failure, the one that gives its cause and those that tell it from another."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
+from typing import NamedTuple
 
 from seenit.failures.roles import Role, gives_a_reason, is_behind, is_diagnostic, role_of, weight_of, without_wrapping
 from seenit.failures.specificity import names_in
@@ -57,8 +58,7 @@ _SELF_CONTAINED = 3
 _LINE = 130
 
 
-@dataclass(frozen=True, slots=True)
-class Gist:
+class Gist(NamedTuple):
     cause: Line
     message: str
     """The cause, without what wraps it."""
@@ -68,8 +68,7 @@ class Gist:
     role: Role
 
 
-@dataclass(frozen=True, slots=True)
-class _Part:
+class _Part(NamedTuple):
     line: Line
     text: str
     role: Role
@@ -85,7 +84,7 @@ def gist_of(lines: Sequence[Line]) -> Gist:
     remedies = [line.text.strip() for line in written[1:] if is_remedy(line.text)]
     # What follows a colon is what the line above had to say, however much it looks like progress.
     parts[1:] = [
-        replace(part, role=Role.PLAIN)
+        part._replace(role=Role.PLAIN)
         if part.role is Role.SCENERY and above.is_error and above.text.endswith(":")
         else part
         for above, part in pairwise(parts)

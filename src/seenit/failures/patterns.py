@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from difflib import SequenceMatcher
 from enum import IntFlag
 from itertools import groupby
 
+from seenit.failures.alignment import edits
 from seenit.failures.shapes import NEW_LINE, Shape, Trait, Word, Words
 
 VALUES_TO_FOLD = 5
@@ -192,7 +192,7 @@ def _changes(ours: Words, theirs: Words) -> list[tuple[int, int, int, int]]:
         # Aligning so many takes too long, so only values of the same length are found.
         differing = [at for at, pair in enumerate(zip(here, there, strict=False)) if pair[0] != pair[1]]
         return [(at, at + 1, at, at + 1) for at in differing]
-    return [edit[1:] for edit in SequenceMatcher(None, here, there, autojunk=False).get_opcodes() if edit[0] != "equal"]
+    return list(edits(here, there))
 
 
 def _lines(words: Words) -> list[Words]:

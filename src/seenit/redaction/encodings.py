@@ -1,10 +1,9 @@
 """Look through terminal codes, URL-encoding, backslash escapes, HTML entities and base64."""
 
 import base64
-import html
 import re
 from bisect import bisect_left, bisect_right
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from seenit.support.regex import regex
 
@@ -20,8 +19,7 @@ _TERMINAL_CODE = regex(
 _CONTROLS = {"n": "\n", "r": "\r", "t": "\t"}
 
 
-@dataclass(frozen=True, slots=True)
-class Decoded:
+class Decoded(NamedTuple):
     text: str
     ends: list[int]
     """Where each decoded character ends in `text`."""
@@ -33,8 +31,7 @@ class Decoded:
         return position + (self.shifts[passed - 1] if passed else 0)
 
 
-@dataclass(frozen=True, slots=True)
-class Uncoloured:
+class Uncoloured(NamedTuple):
     text: str
     places: list[int]
     """Where in `text` each code stood."""
@@ -76,6 +73,8 @@ def unescaped(text: str) -> Decoded | None:
 
 def _character(escape: str) -> str:
     if escape.startswith("&"):
+        import html
+
         return html.unescape(re.sub(r"^&(?:amp;)*(?=.)", "&", escape))[:1] or " "
     code = escape.lstrip("\\")
     return _CONTROLS.get(code, code) if len(code) == 1 else chr(int(code[-2:], 16))

@@ -1,5 +1,6 @@
 """The public settings object, which pydantic reads and checks."""
 
+import inspect
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,6 +12,11 @@ from seenit import settings
 from seenit.errors import SettingsError, mistakes
 from seenit.settings import MACHINE_DEFAULTS, OTHER_VARIABLES, config_file, kinds, read_config_file
 from seenit.settings.notices import Routes
+
+# The fields' annotations name what their own modules import only for type checkers, so they are evaluated here.
+_NAMES = {**vars(pydantic.types), **vars(kinds), "Routes": Routes}
+for _base in settings.Settings.__mro__[:-1]:
+    _base.__annotations__ = inspect.get_annotations(_base, locals=_NAMES, eval_str=True)
 
 
 def _variables(name: str) -> Any:
@@ -27,7 +33,6 @@ class Settings(BaseSettings, settings.Settings):
         validate_by_name=True,
         frozen=True,
         hide_input_in_errors=True,
-        defer_build=True,
     )
 
     database_url: str = Field(default_factory=MACHINE_DEFAULTS["database_url"], repr=False)
@@ -55,7 +60,3 @@ class Settings(BaseSettings, settings.Settings):
         file_secret_settings: PydanticBaseSettingsSource,
     ) -> tuple[PydanticBaseSettingsSource, ...]:
         return init_settings, env_settings, InitSettingsSource(settings_cls, read_config_file())
-
-
-# What the fields' annotations name, and their modules import only for type checkers.
-Settings.model_rebuild(_types_namespace={**vars(pydantic.types), **vars(kinds), "Routes": Routes})

@@ -4,8 +4,8 @@ import threading
 import uuid
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
@@ -20,8 +20,7 @@ _LONGEST_WAIT = timedelta(hours=1)
 _ALIVE = jobs.c.dead_at.is_(None)
 
 
-@dataclass(frozen=True, slots=True)
-class Retries:
+class Retries(NamedTuple):
     """How often a kind of job is tried, and how the waits between its attempts grow."""
 
     attempts: int = 12
@@ -31,8 +30,7 @@ class Retries:
         return timedelta(seconds=min(self.growth ** min(attempt, 20), _LONGEST_WAIT.total_seconds()))
 
 
-@dataclass(frozen=True, slots=True)
-class FailedJob:
+class FailedJob(NamedTuple):
     kind: str
     subject: str
     attempts: int
@@ -40,8 +38,7 @@ class FailedJob:
     dead_at: datetime | None
 
 
-@dataclass(frozen=True, slots=True)
-class Job:
+class Job(NamedTuple):
     id: int
     kind: str
     subject: str

@@ -1,9 +1,7 @@
 """Profiles, and everything else about a user that rests on them."""
 
-import os
 from collections.abc import Callable, Mapping
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
@@ -20,6 +18,7 @@ from seenit.store import tables
 from seenit.store.tables import memories, profiles
 from seenit.store.versions import refuse_if_stale
 from seenit.users.habits import Habits
+from seenit.users.loading import LoadsUsers
 from seenit.users.preferences import (
     Preferences,
     Suggestion,
@@ -36,7 +35,7 @@ from seenit.users.sessions import Sessions
 _MOST_KEPT = 100
 
 
-class Users:
+class Users(LoadsUsers):
     """`Seenit.users`. `UserMemoryService` is the same for async code."""
 
     def __init__(self, resources: Resources, habits: Habits, sessions: Sessions) -> None:
@@ -65,12 +64,6 @@ class Users:
             return {"document": updated(row["document"], updates)}
 
         return dict(self._change(user, edit)["document"])
-
-    def load(self, path: str | os.PathLike[str]) -> dict[str, bool]:
-        """Apply a file of users' preferences. Returns, for each user, whether the profile changed."""
-        from seenit.users.config_file import read_users
-
-        return self.update_profiles(read_users(Path(path)))
 
     def update_profiles(self, profiles: Mapping[str, Mapping[str, Any]]) -> dict[str, bool]:
         """Returns, for each user, whether the profile changed."""

@@ -1,7 +1,6 @@
 """pytest's own layout of a Python failure, long or short."""
 
 import re
-from dataclasses import replace
 
 from seenit.failures.model import Frame, Raised
 from seenit.failures.runtimes import python
@@ -63,4 +62,4 @@ def _raised(said: list[str], frames: list[Frame], details: list[str]) -> Raised:
     return Raised(found["type"], found["message"] or "", innermost_first)
 
 
-RUNTIME = replace(python.RUNTIME, read=read)
+RUNTIME = python.RUNTIME._replace(read=read)

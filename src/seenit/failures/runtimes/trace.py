@@ -28,8 +28,7 @@ class Trace:
     details: list[str] = field(default_factory=list)
 
 
-@dataclass(frozen=True, slots=True)
-class Runtime:
+class Runtime(NamedTuple):
     language: str
     read: Callable[[Lines, int, int], Trace | None]
     """The trace that shows itself at this line. It may reach back to the floor, the end of the trace before it."""
