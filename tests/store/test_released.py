@@ -1,41 +1,79 @@
-"""Stores as released versions wrote them. They are never regenerated; each release adds its own."""
+"""What a released version stored opens, whole, in this one."""
 
-import gzip
 import json
-from pathlib import Path
 
-import psycopg
 import pytest
+import sqlalchemy as sa
 
+from seenit.access.accounts import Identity
+from seenit.access.model import TokenRole
 from tests.helpers import refused
+from tests.store.released_stores import CAROL, JOB, RELEASED, SENT, STORM, put_in_place
 
-RELEASED = sorted((Path(__file__).parent / "released").iterdir())
+# These are made again from other tables, or only say what is left to do.
+DERIVED = ("alembic_version", "entries", "jobs", "knowledge_words", "parses", "terms", "vectors")
 
 
-@pytest.mark.parametrize("release", RELEASED, ids=lambda path: path.name)
+def by_name(release):
+    return release.name
+
+
+def exported_rows(release, is_postgres=False):
+    """Random ids differ between a release's two stores, so PostgreSQL's may have an export of its own."""
+    own = release / "postgres-export.jsonl"
+    path = own if is_postgres and own.exists() else release / "export.jsonl"
+    return [json.loads(line) for line in path.read_text().splitlines()[1:-1]]
+
+
+def row_counts(database):
+    url = database.replace("postgresql:", "postgresql+psycopg:") if "://" in database else f"sqlite:///{database}"
+    with sa.create_engine(url, poolclass=sa.NullPool).connect() as connection:
+        names = [name for name in sa.inspect(connection).get_table_names() if not name.startswith(DERIVED)]
+        return {name: connection.scalar(sa.select(sa.func.count()).select_from(sa.table(name))) for name in names}
+
+
+@pytest.mark.parametrize("release", RELEASED, ids=by_name)
 def test_a_released_store_opens_whole(open_seenit, empty_database, local_model, release):
-    database = empty_database
-    if database.startswith("postgresql"):
-        with psycopg.connect(database) as connection:
-            connection.execute(gzip.decompress((release / "postgres.sql.gz").read_bytes()))
-    else:
-        Path(database).parent.mkdir()
-        Path(database).write_bytes(gzip.decompress((release / "sqlite.db.gz").read_bytes()))
-    seen = open_seenit(database, embedder="local")
+    put_in_place(release, empty_database)
+    before = row_counts(empty_database)
+    seen = open_seenit(empty_database, embedder="local")
+    after = row_counts(empty_database)
+    assert [name for name, count in before.items() if after[name] < count] == []
     rows = [(line["table"], line["row"]) for line in map(json.loads, seen.export()) if "table" in line]
-    for written in map(json.loads, (release / "export.jsonl").read_text().splitlines()[1:-1]):
+    for written in exported_rows(release, is_postgres="://" in empty_database):
         kept = {name: value for name, value in written["row"].items() if name not in ("version", "digest", "family")}
         assert any(table == written["table"] and kept.items() <= row.items() for table, row in rows), written
-    assert seen.recognize(refused(6432)).matches[0].fix.worked == 1
-    assert seen.problems.get(1).trend.current == 2
+    known = seen.diagnose(refused(6432), investigate=False).diagnoses[0]
+    assert (known.verdict, known.fix.text, known.fix.worked) == ("known", "scale it", 1)
+    assert seen.problems.get(1).trend.current == 3
     assert seen.recall("sluggish SQL server")[0].content == "The ledger database is slow"
     assert seen.investigations.get(1).cause == "a crashed close"
     assert seen.users.preferences("Alice").get("channels") == ["#db-alerts"]
     assert seen.tokens.authenticate("a released token").holder == "Alice"
-    assert seen.learn(refused(6379)).id == 5
+    assert seen.learn(refused(6379)).id == before["problems"] + 1
 
 
-@pytest.mark.parametrize("release", RELEASED, ids=lambda path: path.name)
+@pytest.mark.parametrize("release", RELEASED[1:], ids=by_name)
+def test_what_came_with_the_second_release_still_works(open_seenit, empty_database, release):
+    put_in_place(release, empty_database)
+    seen = open_seenit(empty_database)
+    [sent] = [problem for problem in seen.problems.list().items if problem.title == SENT]
+    [sample], [failure], [proposal] = (
+        seen.intake.samples(sent.id),
+        seen.work.open_failures(JOB),
+        seen.work.proposals().items,
+    )
+    assert (sample.place.release, failure.state.branch, proposal.title) == ("4.2", "main", SENT)
+    assert seen.notices.muted(sent.id)
+    assert seen.diagnose(STORM.format("tyrell"), investigate=False).diagnoses[0].fix.text == "Open the account"
+    assert seen.accounts.sign_in(Identity(*CAROL, "renamed", TokenRole.OPERATOR)).holder == "carol@example.com"
+    assert seen.audit.list().total
+
+
+@pytest.mark.parametrize("release", RELEASED, ids=by_name)
 def test_a_released_export_imports(seen, release):
-    assert seen.import_paths(release / "export.jsonl").problems == 3
+    rows = exported_rows(release)
+    imported = seen.import_paths(release / "export.jsonl")
+    assert sum('"table": "fixes"' in line for line in seen.export()) == sum(row["table"] == "fixes" for row in rows)
+    assert imported.problems == sum(row["table"] == "problems" and not row["row"]["merged_into"] for row in rows)
     assert seen.recognize(refused()).verdict == "known"
