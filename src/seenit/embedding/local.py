@@ -24,7 +24,8 @@ class LocalEmbedder:
 
     def __init__(self, cache_dir: Path) -> None:
         self._files = ModelFiles(cache_dir / self.model)
-        self._loaded: dict[int, tuple[Any, Any]] = {}
+        self._tokenizer: Any = None
+        self._sessions: dict[int, Any] = {}
         self._lock = threading.Lock()
         self._all_cores = threading.Lock()
 
@@ -47,16 +48,16 @@ class LocalEmbedder:
 
     @property
     def is_loaded(self) -> bool:
-        return bool(self._loaded)
+        return bool(self._sessions)
 
     def try_again(self) -> None:
         self._files.try_again()
 
     def _model(self, threads: int) -> tuple[Any, Any]:
         with self._lock:
-            if threads not in self._loaded:
-                self._loaded[threads] = self._load(threads)
-            return self._loaded[threads]
+            if threads not in self._sessions:
+                self._load(threads)
+            return self._tokenizer, self._sessions[threads]
 
     def _run(self, tokenizer: Any, session: Any, texts: Sequence[str]) -> "list[Vector]":
         import numpy as np
@@ -70,7 +71,7 @@ class LocalEmbedder:
             vectors.append(mean / np.linalg.norm(mean))
         return vectors
 
-    def _load(self, threads: int) -> tuple[Any, Any]:
+    def _load(self, threads: int) -> None:
         tokenizer_file, model_file = self._files.checked()
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         import onnxruntime
@@ -82,8 +83,10 @@ class LocalEmbedder:
         # Its threads spin while they wait, which pays within a run and wastes a core between runs.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         try:
-            tokenizer = tokenizers.Tokenizer.from_file(str(tokenizer_file))
-            tokenizer.padding, tokenizer.truncation = None, tokenizers.Truncation(self._MOST_TOKENS)
-            return tokenizer.compile(), onnxruntime.InferenceSession(model_file, options, ["CPUExecutionProvider"])
+            if self._tokenizer is None:
+                tokenizer = tokenizers.Tokenizer.from_file(str(tokenizer_file))
+                tokenizer.padding, tokenizer.truncation = None, tokenizers.Truncation(self._MOST_TOKENS)
+                self._tokenizer = tokenizer.compile()
+            self._sessions[threads] = onnxruntime.InferenceSession(model_file, options, ["CPUExecutionProvider"])
         except Exception as error:  # Neither library has an exception family of its own.
             raise UnavailableError(f"The embedding model cannot be loaded ({type(error).__name__}).") from error

@@ -11,7 +11,7 @@ from seenit.failures.reading import Sighting
 from seenit.failures.shapes import shape_of
 from seenit.failures.storms import Rest
 from seenit.problems.decisions import Decision
-from seenit.problems.documents import index_new_problem, stored_failure, texts_to_embed
+from seenit.problems.documents import index_new_problem, stored_failure
 from seenit.problems.filing import create_problem, file_as_new, file_under
 from seenit.problems.folding import fold_new, hint_key
 from seenit.problems.lookups import decisions_by_keys
@@ -19,6 +19,7 @@ from seenit.problems.model import Place
 from seenit.problems.occurrences import Counted, Stamped
 from seenit.problems.recognition import Recognizer
 from seenit.problems.rows import ROW_ID, problem_row
+from seenit.problems.search_entries import texts_to_embed
 from seenit.problems.templates import MOST_NUMBERED, count_numbered, note_unnumbered, template_of
 from seenit.resources import Resources
 from seenit.search.change import Change

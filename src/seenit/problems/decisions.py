@@ -10,9 +10,9 @@ from seenit.failures.comparison import TOO_LITTLE, Difference, Reason
 from seenit.failures.reading import Sighting
 from seenit.failures.signature import Signature
 from seenit.failures.values import Token
-from seenit.problems.documents import sites
 from seenit.problems.fix_ranking import best_fixes
 from seenit.problems.model import Place, Verdict
+from seenit.problems.search_entries import sites
 from seenit.problems.stored import Stored, twins_of
 from seenit.problems.templates import Template
 

@@ -7,10 +7,10 @@ from seenit.failures.reading import Sighting
 from seenit.failures.shapes import shape_of
 from seenit.problems.by_ids import ByIds
 from seenit.problems.decisions import LEAD_SCORE, Decision, Lead, among_twins
-from seenit.problems.documents import failure_entry, site_term, sites
 from seenit.problems.fix_ranking import best_fixes
 from seenit.problems.lookalikes import OWN_ROWS_BY_FAMILY, Comparisons, Search
 from seenit.problems.model import Fix, Match, Place, Recognition, Verdict
+from seenit.problems.search_entries import failure_entry, site_term, sites
 from seenit.problems.templates import template_for
 from seenit.resources import Resources
 from seenit.search.change import Corpus

@@ -18,7 +18,7 @@ _LOCK_TEMPLATE = (
 )
 ROW_ID = sa.func.coalesce(problems.c.folded_into, problems.c.id)
 """The number of the row that shows a problem."""
-IS_UNFOLDED = ROW_ID == problems.c.id
+IS_UNFOLDED = problems.c.id == ROW_ID
 """For joins. Given `folded_into IS NULL`, SQLite starts from that column's index, and so visits every problem."""
 
 

@@ -35,8 +35,7 @@ _ADD = (
 
 
 class _Expected(threading.local):
-    def __init__(self) -> None:
-        self.embeddings: dict[str, Future[list[Vector]]] = {}
+    embeddings: "dict[str, Future[list[Vector]]] | None" = None
 
 
 class Vectors:
@@ -57,18 +56,18 @@ class Vectors:
 
         A guess can be wrong, so it never loads the model and never calls an endpoint.
         """
-        embedder, embeddings = self.embedder, self._expected.embeddings
-        if embeddings or not (isinstance(embedder, LocalEmbedder) and embedder.is_loaded):
+        embedder, expected = self.embedder, self._expected
+        if expected.embeddings is not None or not isinstance(embedder, LocalEmbedder):
             yield
             return
-        core = ThreadPoolExecutor(1)
+        expected.embeddings, core = {}, ThreadPoolExecutor(1)
         try:
-            for text in texts:
-                if text not in embeddings:
-                    embeddings[text] = core.submit(embedder.embed_on_one_core, [text])
+            for text in texts if embedder.is_loaded else ():
+                if text not in expected.embeddings:
+                    expected.embeddings[text] = core.submit(embedder.embed_on_one_core, [text])
             yield
         finally:
-            embeddings.clear()
+            expected.embeddings = None
             core.shutdown(cancel_futures=True)
 
     def embed(self, texts: Sequence[str]) -> Embedded:
@@ -76,12 +75,9 @@ class Vectors:
         if not self.embedder:
             return None
         known = {text: vector for text in texts if (vector := self._last_embedded.get(text)) is not None}
-        for text, embedding in self._expected.embeddings.items():
-            if text in texts and not embedding.exception():
-                [known[text]] = embedding.result()
         if missing := [text for text in dict.fromkeys(texts) if text not in known]:
             try:
-                known |= zip(missing, self.embedder.embed(missing), strict=True)
+                known |= zip(missing, self._embedded(self.embedder, missing), strict=True)
             except UnavailableError as error:
                 if not self.last_failure and not isinstance(error, AlreadyReportedError):
                     log.warning("%s Search is full-text only until that works.", error)
@@ -89,6 +85,14 @@ class Vectors:
                 return None
             self._last_embedded = known
         return known
+
+    def _embedded(self, embedder: Embedder, texts: Sequence[str]) -> "list[Vector]":
+        if (expected := self._expected.embeddings) is None or not isinstance(embedder, LocalEmbedder):
+            return embedder.embed(texts)
+        # Those that were not expected take one core too, so that the model is not loaded for all cores as well.
+        return [
+            (expected[text].result() if text in expected else embedder.embed_on_one_core([text]))[0] for text in texts
+        ]
 
     def start(self, texts: Sequence[str]) -> Future[Embedded]:
         if self.embedder and texts:
