@@ -17,7 +17,7 @@ from seenit.support.regex import regex
 
 LONGEST_LINE = 256_000
 _FEWEST_RECORDS = 4
-_FIRST_KEY = regex(r'\s*\[?\s*(\{\s*"[^"\\]{1,40}":)')
+_FIRST_KEY = regex(r'[\s\[]*+(\{\s*"[^"\\]{1,40}":)')
 _JSON_LEVEL = regex(r'(?i)level"|lvl"|severity"')
 # More than `unwrap` keeps of a line, so that it redacts a secret which a cut would halve before it cuts that off.
 _KEPT = 6_000

@@ -92,8 +92,8 @@ def strip_prefixes(line: Line) -> None:
     """Move everything in front of the message out of the line's text and into its other fields."""
     for _ in range(4):
         before, position = line.text, 0
-        envelopes = _ENVELOPE if _HAS_A_CLOCK.search(before) else _UNTIMED_ENVELOPE
-        while envelope := envelopes.match(before, position):
+        match = _ENVELOPE.match if _HAS_A_CLOCK.search(before) else _UNTIMED_ENVELOPE.match
+        while envelope := match(before, position):
             for name, value in envelope.groupdict().items():
                 if value and name.startswith("stamp"):
                     line.stamp = line.stamp or value
