@@ -24,7 +24,7 @@ class _Bar:
     """One line, for the latest piece of work that is still going on."""
 
     def __init__(self, first: _Work) -> None:
-        self.works = [first]
+        self.works, self._first_label = [first], first.label
         self._ended = threading.Event()
         self._thread = threading.Thread(target=self._draw, daemon=True)
         self._thread.start()
@@ -47,7 +47,7 @@ class _Bar:
         bar = Progress(
             *columns, console=Console(stderr=True), transient=True, redirect_stdout=False, auto_refresh=False
         )
-        bar.add_task("", total=None, done="")
+        bar.add_task(self._first_label, total=None, done="")
         with bar:
             while not self._ended.is_set() and (latest := self.works[-1:]):
                 [work], [task] = latest, bar.tasks

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Annotated, Unpack
+from typing import TYPE_CHECKING, Annotated, Unpack
 
 import typer
 
@@ -15,6 +15,9 @@ from seenit.errors import InputError
 from seenit.investigation.model import Investigation, InvestigationStatus, Plan, Step
 from seenit.settings.plain import Provider
 from seenit.support.printable import printable
+
+if TYPE_CHECKING:
+    from rich.status import Status
 
 Namespace = Annotated[str | None, typer.Option(help="The Kubernetes namespace to look in.")]
 Since = Annotated[str | None, typer.Option(help="How far back to look, such as 2h, 03:30 or yesterday. Default: 1h.")]
@@ -30,25 +33,29 @@ def live(yes: bool, **given: Unpack[Options]) -> Iterator[Options]:
     if not sys.stderr.isatty():
         yield {**given, "approve": yes, "on_step": None}
         return
-    from rich.status import Status
-    from rich.text import Text
-
-    target = console(stderr=True)
-    status = Status("", console=target)
+    status: Status | None = None
 
     def show(step: Step) -> None:
+        nonlocal status
+        from rich.status import Status
+        from rich.text import Text
+
+        status = status or Status("", console=console(stderr=True))
         status.start()
-        status.update(Text(printable(f"{step.actor}: {step.text}".replace("\n", " "))[: target.width - 4]))
+        status.update(Text(printable(f"{step.actor}: {step.text}".replace("\n", " "))[: status.console.width - 4]))
+
+    def stop() -> None:
+        if status:
+            status.stop()
 
     def ask(plan: Plan) -> Plan | None:
-        status.stop()
+        stop()
         return _ask(plan)
 
-    can_ask = sys.stdin.isatty() and target.is_terminal
     try:
-        yield {**given, "approve": yes or (ask if can_ask else False), "on_step": show if target.is_terminal else None}
+        yield {**given, "approve": yes or (ask if sys.stdin.isatty() else False), "on_step": show}
     finally:
-        status.stop()
+        stop()
 
 
 def finish(seen: BaseSeenit, investigations: Sequence[Investigation]) -> None:

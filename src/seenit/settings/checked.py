@@ -11,10 +11,9 @@ from pydantic_settings import BaseSettings, InitSettingsSource, PydanticBaseSett
 from seenit import settings
 from seenit.errors import SettingsError, mistakes
 from seenit.settings import MACHINE_DEFAULTS, OTHER_VARIABLES, config_file, kinds, read_config_file
-from seenit.settings.notices import Routes
 
 # The fields' annotations name what their own modules import only for type checkers, so they are evaluated here.
-_NAMES = {**vars(pydantic.types), **vars(kinds), "Routes": Routes}
+_NAMES = {**vars(pydantic.types), **vars(kinds)}
 for _base in settings.Settings.__mro__[:-1]:
     _base.__annotations__ = inspect.get_annotations(_base, locals=_NAMES, eval_str=True)
 

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 if TYPE_CHECKING:
     from pydantic import Field, NonNegativeInt, PositiveInt, SecretStr
 
-    from seenit.settings.notices import Routes
+    from seenit.settings.kinds import Routes
 
 
 class NoticeSettings:

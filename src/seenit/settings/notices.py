@@ -1,10 +1,8 @@
 """Where notices go."""
 
-import json
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, SecretStr, model_validator
-from pydantic_settings import NoDecode
 
 from seenit.settings.plain import comma_separated
 
@@ -32,10 +30,3 @@ class Route(BaseModel):
         if self.url and "://" not in self.url.get_secret_value():
             raise ValueError("a route's url must start with a scheme, such as mailto://")
         return self
-
-
-def _from_json(given: Any) -> Any:
-    return json.loads(given) if isinstance(given, str) else given
-
-
-Routes = Annotated[dict[str, Route], NoDecode, BeforeValidator(_from_json)]
