@@ -6,11 +6,13 @@ import os
 import ssl
 import subprocess
 
+import msgspec
 import pytest
 from pytest_httpserver import HTTPServer
 
 from seenit import Client, Settings, UnavailableError
 from seenit import client as client_module
+from seenit.api.parts import all_operations
 from tests.servers import free_port
 
 ME = {"data": {"name": "Alice"}}
@@ -86,3 +88,9 @@ def test_source_is_read_only_for_a_failure_that_will_be_investigated(serve, tmp_
         assert len(read) == 1
         client.diagnose(ERROR, fresh=True)
         assert len(read) == 2
+
+
+def test_the_client_can_read_every_kind_of_result():
+    for part, operation in all_operations():
+        if operation.function.__name__ != "export":  # Its lines are passed on as they come.
+            assert "CustomType" not in repr(msgspec.inspect.type_info(operation.result)), (part, operation.path)

@@ -65,7 +65,7 @@ def result_of(operation: Operation, answer: Any) -> Any:
         data = operation.from_wire(data)
     elif get_origin(operation.result) in (Sequence, list):
         data = data["items"]
-    return msgspec.convert(data, operation.result, str_keys=True)
+    return msgspec.convert(data, operation.result, strict=False)
 
 
 def _sent(name: str, value: Any) -> Any:
