@@ -112,7 +112,7 @@ def _lines_and_fields(failure: Failure, topics: Topics) -> tuple[dict[Tokens, st
             fields[field["key"]] = tokenize(field["value"] if field["key"] == PRINTED else detail, topics)
         elif (tokens := tokenize(detail, topics)) and not _is_mere_advice(detail, failure):
             lines.setdefault(tokens, detail)
-    if line := line_of_a_bare_crash(failure):
+    if not failure.frames and (line := line_of_a_bare_crash(failure)):
         fields["line"] = (_word(f"line {line}"),)
     return lines, fields
 

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 
 import sqlalchemy as sa
 
@@ -18,6 +19,8 @@ from seenit.store.tables import fixes, problems, signatures, templates
 
 _RECENT = 40
 _EXAMPLES = 30
+# The latest problems are looked at again for each new one.
+_unpacked = lru_cache(maxsize=256)(Shape.unpack)
 _FOLDABLE = (
     sa.select(*signatures.c["problem_id", "outline", "word_keys"], problems.c.folded_into)
     .select_from(signatures.join(problems))
@@ -41,14 +44,16 @@ def fold_new(change: Change, problem_id: int, shape: Shape, near: Collection[int
     connection = change.connection
     ids = {problem_id, *near, *connection.scalars(_LATEST, {"outline": shape.outline})}
     rows = connection.execute(_CANDIDATES, {"ids": list(ids)}).all()
-    if not any(row.problem_id == problem_id and not row.folded_into for row in rows):
+    if not any(number == problem_id and not folded_into for number, _, _, folded_into in rows):
         return
     if hint and connection.execute(_FOLDABLE.where(problems.c.fold_hint == hint, problems.c.id != problem_id)).first():
         create_template(change, problem_id, None, hint)
         return
-    others = [row for row in rows if row.problem_id != problem_id and row.outline == shape.outline]
-    loose = [Shape.unpack(row.outline, row.word_keys) for row in others if not row.folded_into]
-    folded = [Shape.unpack(row.outline, row.word_keys) for row in others if row.folded_into]
+    loose: list[Shape] = []
+    folded: list[Shape] = []
+    for number, outline, word_keys, folded_into in rows:
+        if number != problem_id and outline == shape.outline:
+            (folded if folded_into else loose).append(_unpacked(outline, word_keys))
     if pattern := find_pattern(shape, loose, folded):
         create_template(change, problem_id, pattern)
 

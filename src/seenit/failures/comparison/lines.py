@@ -1,7 +1,7 @@
 """Compare failures that are lines of text: which lines are the cause, and which only stand around it."""
 
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from itertools import product, takewhile
 
 from seenit.failures.alignment import edits
 from seenit.failures.comparison.difference import TOO_LITTLE, Difference
@@ -25,13 +25,14 @@ from seenit.failures.vocabulary import tells_of_trouble
 
 def line_differences(new: Signature, stored: Signature) -> Iterator[Difference]:
     here, there = [tokens for _, tokens in new.lines], [tokens for _, tokens in stored.lines]
-    shared = [line for line in here if _is_among(line, there)]
     if _differ_only_in_wrappers(here, there):
         return
+    matches = _matches(here, there)
+    shared = [line for line, match in zip(here, matches, strict=True) if match is not None]
     if any(map(names_what_is_missing, shared)):
         # Whatever needed it, and whatever failed for want of it, the fix is to install it.
         yield from _further_reasons(here, there)
-    elif changed := list(changed_lines(here, there)):
+    elif changed := list(_changed(here, there, matches)):
         yield from changed
     elif why := _before_a_denial(there, here):
         yield does_not_say(why[0])
@@ -45,6 +46,8 @@ def line_differences(new: Signature, stored: Signature) -> Iterator[Difference]:
 
 def _differ_only_in_wrappers(here: Sequence[Tokens], there: Sequence[Tokens]) -> bool:
     """Both go on alike from one long cause, and each leads up to it in other words, which give no reason."""
+    if min(len(here), len(there)) < 2:
+        return False
     ours, theirs = (list(takewhile(lambda line: not _is_whole_and_long(line), lines)) for lines in (here, there))
     rest, other_rest = here[len(ours) :], there[len(theirs) :]
     if not rest or len(rest) != len(other_rest) or not all(map(same_line, rest, other_rest)):
@@ -72,8 +75,21 @@ def _before_a_denial(lines: Sequence[Tokens], others: Sequence[Tokens]) -> list[
 
 def changed_lines(here: Sequence[Tokens], there: Sequence[Tokens]) -> Iterator[Difference]:
     """Places where each side has a line that the other lacks."""
-    for ours, theirs in _replacements(here, there) if here and there else ():
-        yield from wording(*_closest(ours, theirs))
+    return _changed(here, there, _matches(here, there)) if here and there else iter(())
+
+
+def _matches(here: Sequence[Tokens], there: Sequence[Tokens]) -> list[int | None]:
+    """Where the other side first has each line."""
+    return [next((at for at, other in enumerate(there) if same_line(line, other)), None) for line in here]
+
+
+def _changed(here: Sequence[Tokens], there: Sequence[Tokens], matches: Sequence[int | None]) -> Iterator[Difference]:
+    keys = [-1 - index if match is None else match for index, match in enumerate(matches)]
+    for start, end, other_start, other_end in edits(keys, range(len(there))):
+        ours = [here[at] for at in range(start, end) if matches[at] is None]
+        theirs = [there[at] for at in range(other_start, other_end) if not _is_among(there[at], here)]
+        if ours and theirs:
+            yield from wording(*_closest(ours, theirs))
 
 
 def _further_reasons(here: Sequence[Tokens], there: Sequence[Tokens]) -> Iterator[Difference]:
@@ -121,18 +137,9 @@ def _unmatched_causes(one: Signature, other: Signature) -> list[Tokens]:
     ]
 
 
-def _replacements(here: Sequence[Tokens], there: Sequence[Tokens]) -> Iterator[tuple[list[Tokens], list[Tokens]]]:
-    matches = [next((at for at, other in enumerate(there) if same_line(line, other)), None) for line in here]
-    keys = [-1 - index if match is None else match for index, match in enumerate(matches)]
-    for start, end, other_start, other_end in edits(keys, range(len(there))):
-        ours = [here[at] for at in range(start, end) if matches[at] is None]
-        theirs = [there[at] for at in range(other_start, other_end) if not _is_among(there[at], here)]
-        if ours and theirs:
-            yield ours, theirs
-
-
 def _closest(ours: Sequence[Tokens], theirs: Sequence[Tokens]) -> tuple[Tokens, Tokens]:
-    return max(((one, other) for one in ours[:5] for other in theirs[:5]), key=lambda pair: overlap(*pair))
+    pairs = list(product(ours[:5], theirs[:5]))
+    return max(pairs, key=lambda pair: overlap(*pair)) if len(pairs) > 1 else pairs[0]
 
 
 def _is_trouble(text: str) -> bool:

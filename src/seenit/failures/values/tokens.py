@@ -73,7 +73,7 @@ def agree(one: Token, other: Token) -> bool:
     if one.text.lower() == other.text.lower():
         # Only quotes promise that a name is spelled as the program has it.
         return not (one.role is other.role is Role.QUOTED)
-    kinds = {one.kind, other.kind}
+    kinds = (one.kind, other.kind)
     if Kind.UNSURE in kinds:
         if one.raw.isdigit() or other.raw.isdigit():
             return Kind.VOLATILE in kinds
