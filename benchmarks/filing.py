@@ -30,20 +30,23 @@ class Version:
     filed: list = field(default_factory=list)
     processes: list = field(default_factory=list)
 
-    def start(self, step, number=0):
-        command = [sys.executable, HERE / "filing_store.py", step, self.database, self.shape, number]
+    def start(self, *arguments, **options):
         # Both versions get compiled bytecode, as an installed one has.
         env = os.environ | {"PYTHONPATH": str(self.source), "PYTHONDONTWRITEBYTECODE": ""}
-        return subprocess.Popen(
-            list(map(str, command)), env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
-        )
+        return subprocess.Popen([sys.executable, *map(str, arguments)], env=env, text=True, **options)
 
-    def run(self, step, number):
-        """The whole process's milliseconds."""
+    def step(self, name, stored):
+        arguments = [HERE / "filing_store.py", name, self.database, self.shape, stored]
+        return self.start(*arguments, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+
+    def diagnose(self, log):
+        """A whole command's milliseconds, by the clock and of CPU."""
+        command = ["-m", "seenit", "diagnose", log, "--no-investigate", "--database", self.database]
         began = time.perf_counter()
-        with self.start(step, number) as process:
-            assert process.wait() == 0, f"{self.name}: {step} failed"
-        return (time.perf_counter() - began) * 1000
+        with self.start(*command, stdout=subprocess.DEVNULL, cwd=log.parent) as process:
+            _, status, usage = os.wait4(process.pid, 0)
+        assert status == 0, f"{self.name}: the command failed"
+        return (time.perf_counter() - began) * 1000, (usage.ru_utime + usage.ru_stime) * 1000
 
 
 def released_source(scratch):
@@ -52,9 +55,9 @@ def released_source(scratch):
     return scratch / "src"
 
 
-def measure(versions, stored):
+def measure(versions, stored, log):
     """Both file the same errors. They take turns, so that a slow spell of the machine falls on both."""
-    running = [version.start("measure") for version in versions]
+    running = [version.step("measure", stored) for version in versions]
     turns = [range(first, first + PER_TURN) for first in range(stored, stored + ROUNDS * PER_TURN, PER_TURN)]
     for numbers, (version, process) in product(turns, zip(versions, running, strict=True)):
         print(json.dumps(list(numbers)), file=process.stdin, flush=True)
@@ -63,18 +66,18 @@ def measure(versions, stored):
     for version, process in zip(versions, running, strict=True):
         assert int(process.communicate()[0]) == turns[-1].stop, f"{version.name} merged or folded some"
     for turn, version in product(range(ROUNDS), versions):
-        version.processes.append(version.run("one", turns[-1].stop + turn))
+        log.write_text(SHAPES[version.shape](turns[-1].stop + turn))
+        version.processes.append(version.diagnose(log))
 
 
 def report(old, new):
-    rows = {
-        "in a running process": lambda version: [clock for clock, _, _ in version.filed],
-        "  its CPU time": lambda version: [cpu for _, cpu, _ in version.filed],
-        "a whole process": lambda version: version.processes,
-    }
-    for name, times in rows.items():
-        before, now = (statistics.median(times(version)) for version in (old, new))
-        print(f"  {name:22}{before:8.1f} ms before {now:8.1f} ms now {before / now:6.2f} times faster")
+    for name, before, now in (
+        ("a running process", old.filed, new.filed),
+        ("a whole command", old.processes, new.processes),
+    ):
+        for at, kind in enumerate(("clock", "CPU")):
+            was, became = (statistics.median(row[at] for row in rows) for rows in (before, now))
+            print(f"  {name:19}{kind:6}{was:8.1f} ms before {became:8.1f} ms now {was / became:6.2f} times faster")
     before, now = (dict(Counter(verdict for _, _, verdict in version.filed)) for version in (old, new))
     print(f"  verdicts: {before} before, {now} now", flush=True)
 
@@ -92,17 +95,18 @@ def main():
         scratch = Path(temporary)
         folder = args.folder or scratch
         folder.mkdir(parents=True, exist_ok=True)
-        sources = {"old": args.old or released_source(scratch), "new": HERE.parent / "src"}
+        sources = {"old": (args.old or released_source(scratch)).resolve(), "new": HERE.parent / "src"}
         for shape in args.shapes:
             versions = [
                 Version(name, source, folder / f"{name}-{shape}-{args.stored}.db", shape)
                 for name, source in sources.items()
             ]
             for version in versions:
-                version.run("fill", args.stored)
+                with version.step("fill", args.stored) as process:
+                    assert process.wait() == 0, f"{version.name}: filling failed"
                 # Each run starts from the same store.
                 version.database = shutil.copyfile(version.database, scratch / f"used-{version.database.name}")
-            measure(versions, args.stored)
+            measure(versions, args.stored, scratch / "new.log")
             print(f"{shape}, among {args.stored:,}")
             report(*versions)
 

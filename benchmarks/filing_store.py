@@ -1,4 +1,4 @@
-"""One version's side of the filing benchmark: filing_store.py fill|measure|one DATABASE SHAPE NUMBER"""
+"""One version's side of the filing benchmark: filing_store.py fill|measure DATABASE SHAPE STORED"""
 
 import json
 import sys
@@ -6,21 +6,20 @@ import time
 from pathlib import Path
 
 from lookalikes import SHAPES
+from remembering import Remembering
 
 from seenit import Seenit, Settings
 
 
 def fill(database, error, stored):
     """It resumes where it was stopped. Embedding afterwards is quicker, and gives the same store."""
-    from remembering import Remembering
-
     with Seenit(database, settings=Settings(embedder="none")) as seen:
         for number in range(seen.problems.list().total, stored):
             seen.learn(error(number))
         assert seen.problems.list().total == stored, "some were merged or folded"
     with Seenit(database) as seen:
-        owner = getattr(seen._resources.index, "vectors", seen._resources.index)
-        owner.embedder = Remembering(owner.embedder, Path(database).with_name("vectors.db"))
+        vectors = seen._resources.index.vectors
+        vectors.embedder = Remembering(vectors.embedder, Path(database).with_name("vectors.db"))
         seen.reindex()
 
 
@@ -42,11 +41,8 @@ def measure(database, error):
 
 
 if __name__ == "__main__":
-    step, database, shape, number = sys.argv[1:]
+    step, database, shape, stored = sys.argv[1:]
     if step == "fill":
-        fill(database, SHAPES[shape], int(number))
-    elif step == "measure":
-        measure(database, SHAPES[shape])
+        fill(database, SHAPES[shape], int(stored))
     else:
-        with Seenit(database) as seen:
-            file_new(seen, SHAPES[shape](int(number)))
+        measure(database, SHAPES[shape])

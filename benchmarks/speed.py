@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import os
 import shlex
 import statistics
 import subprocess
@@ -41,12 +40,10 @@ class Store:
 
 
 def whole_process(*command):
-    """Its seconds and peak megabytes."""
+    """Its seconds."""
     began = time.perf_counter()
-    with subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, command
-    return time.perf_counter() - began, timing.megabytes(usage)
+    subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    return time.perf_counter() - began
 
 
 def items(work, store, turn, fresh):
@@ -83,7 +80,7 @@ def whole_processes(folder, ours, peer):
     (folder / "known.log").write_text(texts.text(0, again=1))
     diagnose = [*SEENIT, "diagnose", folder / "known.log", "--database", folder / f"seenit-{ours.size}.db"]
     for turn, (store, command) in product(range(ROUNDS + 1), [(ours, diagnose), (peer, peer.command("one"))]):
-        seconds, _ = whole_process(*command)
+        seconds = whole_process(*command)
         store.times["process"] += [seconds * 1000] if turn else []
 
 

@@ -24,7 +24,7 @@ def take_turns(works):
     print(megabytes())
 
 
-def megabytes(usage=None):
+def megabytes():
     """Peak resident memory."""
-    peak = (usage or resource.getrusage(resource.RUSAGE_SELF)).ru_maxrss
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return round(peak / (2**20 if sys.platform == "darwin" else 2**10))

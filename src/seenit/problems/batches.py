@@ -149,8 +149,7 @@ def file_decided(
     counted = file_as_new(connection, sighting, place, now, resources.settings, hint)
     problem_id = counted.problem_id
     index_new_problem(change, problem_id, sighting, hint)
-    fold_new(change, problem_id, shape_of(sighting.signature), decision.near, hint)
-    return replace(counted, row_id=problem_row(connection, problem_id).folded_into or problem_id)
+    return replace(counted, row_id=fold_new(change, problem_id, shape_of(sighting.signature), decision.near, hint))
 
 
 def _file_all(resources: Resources, items: list[_Item], number_all: bool, on_filed: OnFiled | None) -> None:

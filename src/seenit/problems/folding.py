@@ -39,23 +39,32 @@ def hint_key(hint: str | None) -> str | None:
     return hashlib.sha256(hint.encode(errors="replace")).hexdigest()[:32] if hint else None
 
 
-def fold_new(change: Change, problem_id: int, shape: Shape, near: Collection[int], hint: str | None = None) -> None:
-    """Look for a template among the latest problems of the same outline, and the `near` ones that search found."""
+def fold_new(change: Change, problem_id: int, shape: Shape, near: Collection[int], hint: str | None = None) -> int:
+    """Look for a template among the latest problems of the same outline, and the `near` ones that search found.
+
+    Returns the number of the row that now shows the problem.
+    """
     connection = change.connection
     ids = {problem_id, *near, *connection.scalars(_LATEST, {"outline": shape.outline})}
     rows = connection.execute(_CANDIDATES, {"ids": list(ids)}).all()
     if not any(number == problem_id and not folded_into for number, _, _, folded_into in rows):
-        return
+        return _row_id(connection, problem_id)
     if hint and connection.execute(_FOLDABLE.where(problems.c.fold_hint == hint, problems.c.id != problem_id)).first():
         create_template(change, problem_id, None, hint)
-        return
+        return _row_id(connection, problem_id)
     loose: list[Shape] = []
     folded: list[Shape] = []
     for number, outline, word_keys, folded_into in rows:
         if number != problem_id and outline == shape.outline:
             (folded if folded_into else loose).append(_unpacked(outline, word_keys))
-    if pattern := find_pattern(shape, loose, folded):
-        create_template(change, problem_id, pattern)
+    if not (pattern := find_pattern(shape, loose, folded)):
+        return problem_id
+    create_template(change, problem_id, pattern)
+    return _row_id(connection, problem_id)
+
+
+def _row_id(connection: sa.Connection, problem_id: int) -> int:
+    return problem_row(connection, problem_id).folded_into or problem_id
 
 
 def create_template(change: Change, example_id: int, pattern: Pattern | None, hint: str | None = None) -> int:
