@@ -5,6 +5,8 @@ import threading
 import pytest
 import sqlalchemy as sa
 
+from seenit.failures.packing import pack
+from seenit.failures.reading import main_failure
 from seenit.failures.signature import VERSION
 from seenit.problems import documents
 from seenit.store.tables import parses, signatures
@@ -36,18 +38,20 @@ def test_filing_parses_no_stored_text(seen, monkeypatch):
     assert seen.recognize(error("ledger", seconds=45)).matches[0].varied == (("45 s", "30 s"),)
 
 
-def test_a_failure_with_no_parse_is_compared_by_its_text(seen):
+def test_a_failure_with_no_readable_parse_is_compared_by_its_text(seen):
     seen.learn(error("ledger"), "open the ledger")
     before = seen.recognize(error("journal"))
-    write(seen, parses.delete())
-    assert seen.recognize(error("journal")) == before
+    unreadable = (parses.update().values(packed=packed) for packed in (b"\xff{", b"[1, 2]", b"null", b"{}"))
+    for statement in (*unreadable, parses.delete()):
+        write(seen, statement)
+        assert seen.recognize(error("journal")) == before
     assert before.verdict == "similar"
 
 
 def test_another_releases_parse_is_not_read(seen):
     seen.learn(error("ledger"), "open the ledger")
     before = seen.recognize(error("journal"))
-    write(seen, parses.update().values(packed=b"another form", version=VERSION + 1))
+    write(seen, parses.update().values(packed=pack(main_failure(error("archive")).signature), version=VERSION + 1))
     assert seen.recognize(error("journal")) == before
 
 

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Collection, Sequence
 from functools import lru_cache
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -46,7 +47,7 @@ def fold_new(change: Change, problem_id: int, shape: Shape, near: Collection[int
     """
     connection = change.connection
     ids = {problem_id, *near, *connection.scalars(_LATEST, {"outline": shape.outline})}
-    rows = connection.execute(_CANDIDATES, {"ids": list(ids)}).all()
+    rows: Sequence[Any] = connection.execute(_CANDIDATES, {"ids": list(ids)}).all()
     if not any(number == problem_id and not folded_into for number, _, _, folded_into in rows):
         return _row_id(connection, problem_id)
     if hint and connection.execute(_FOLDABLE.where(problems.c.fold_hint == hint, problems.c.id != problem_id)).first():

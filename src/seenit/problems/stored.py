@@ -1,6 +1,7 @@
 """Stored failures, for a new one to be compared with."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -28,7 +29,11 @@ class Stored(NamedTuple):
 
     @property
     def signature(self) -> Signature:
-        return _unpacked(self.packed) if self.packed else stored_failure(self.text)[1]
+        if self.packed:
+            # The text is what counts, so a form that cannot be read only costs a parse.
+            with suppress(ValueError, TypeError, AttributeError):
+                return _unpacked(self.packed)
+        return stored_failure(self.text)[1]
 
 
 def twins_of(connection: sa.Connection, signature: Signature) -> list[Stored]:
