@@ -1,6 +1,7 @@
 """Texts that an endpoint refuses, and model files that are damaged."""
 
 import json
+import os
 import shutil
 
 import numpy as np
@@ -110,3 +111,13 @@ def test_damage_that_cannot_be_mended_is_reported_and_tried_once_an_hour(cache, 
         with pytest.raises(UnavailableError, match="is damaged, and could not be fetched again"):
             LocalEmbedder(cache).embed(["ready"])
     assert len(downloads) == 1
+
+
+def test_a_few_texts_load_the_model_once_and_many_get_the_same_vectors(local_model):
+    embedder = LocalEmbedder(Settings().cache_dir)
+    [first] = embedder.embed_on_one_core(["the ledger is locked"])
+    embedder.embed(["the pool is full"])
+    assert list(embedder._sessions) == [1]
+    embedder.embed(["ready"] * 40)
+    assert embedder.embed(["the ledger is locked"])[0] == pytest.approx(first, abs=1e-6)
+    assert len(embedder._sessions) == min(os.cpu_count(), 2)

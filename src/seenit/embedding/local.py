@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 _THREADS = min(os.cpu_count() or 1, 4)
 _MANY = 16
+_WORTH_LOADING = 30
 
 
 class LocalEmbedder:
@@ -26,6 +27,7 @@ class LocalEmbedder:
         self._files = ModelFiles(cache_dir / self.model)
         self._tokenizer: Any = None
         self._sessions: dict[int, Any] = {}
+        self._texts = 0
         self._lock = threading.Lock()
         self._all_cores = threading.Lock()
 
@@ -33,18 +35,18 @@ class LocalEmbedder:
         """The cores share the work on one caller's few texts. With more, each core takes its own, which is quicker."""
         if len(texts) < _MANY and self._all_cores.acquire(blocking=False):
             try:
-                return self._run(*self._model(_THREADS), texts)
+                return self._run(*self._model(_THREADS, len(texts)), texts)
             finally:
                 self._all_cores.release()
         if len(texts) < _MANY:
             return self.embed_on_one_core(texts)
-        run = partial(self._run, *self._model(threads=1))
+        run = partial(self._run, *self._model(1, len(texts)))
         shares = [in_background(partial(run, texts[core::_THREADS])) for core in range(_THREADS)]
         vectors = [share.result() for share in shares]
         return [vectors[at % _THREADS][at // _THREADS] for at in range(len(texts))]
 
     def embed_on_one_core(self, texts: Sequence[str]) -> "list[Vector]":
-        return self._run(*self._model(threads=1), texts)
+        return self._run(*self._model(1, len(texts)), texts)
 
     @property
     def is_loaded(self) -> bool:
@@ -53,11 +55,13 @@ class LocalEmbedder:
     def try_again(self) -> None:
         self._files.try_again()
 
-    def _model(self, threads: int) -> tuple[Any, Any]:
+    def _model(self, threads: int, texts: int) -> tuple[Any, Any]:
+        """The session that is already loaded will do, until there has been enough work to repay loading another."""
         with self._lock:
-            if threads not in self._sessions:
+            self._texts += texts
+            if not self._sessions or (threads not in self._sessions and self._texts > _WORTH_LOADING):
                 self._load(threads)
-            return self._tokenizer, self._sessions[threads]
+            return self._tokenizer, self._sessions.get(threads) or next(iter(self._sessions.values()))
 
     def _run(self, tokenizer: Any, session: Any, texts: Sequence[str]) -> "list[Vector]":
         import numpy as np
