@@ -47,6 +47,10 @@ class Tally:
     def is_nearly_full(self) -> bool:
         return len(self._sightings[False]) >= MOST_FAILURES - 1
 
+    @property
+    def has_uncertain(self) -> bool:
+        return not all(one.is_certain for kinds in self._sightings.values() for one in kinds.all())
+
     def add_read(self, failure_text: str, marks: Sequence[tuple[str | None, int]], digests: Sequence[str] = ()) -> None:
         """A failure that another process has already found in a log. With `digests`, a storm's later values."""
         sighting = Sighting.of(reread(failure_text), marks)
@@ -88,7 +92,7 @@ def _scanned(text: Text) -> tuple[Tally, deque[str]]:
             tally.add(found)
     for found in scanner.flush():
         tally.add(found)
-    if ends_well(tail):
+    if tally.has_uncertain and ends_well(tail):
         tally.drop_uncertain()
     return tally, tail
 

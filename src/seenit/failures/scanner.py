@@ -14,7 +14,7 @@ from seenit.support.regex import regex
 # Input up to this size may be a person's message, and is read whole.
 _MESSAGE_LINES = 300
 _SHORT_MESSAGE_LINES = 12
-_SHORT_MESSAGE_CHARACTERS = 12_000
+_LONGEST_TYPED = 12_000
 _LINES_BEFORE = 12
 _QUIET_LINES = 12
 _TIME = regex(TIMESTAMP)
@@ -59,8 +59,7 @@ class Scanner:
         """The failures still open, at the end of the input or when a stream falls silent."""
         if self._opening is not None:
             lines = unwrap(self._opening, is_message=True)
-            is_short = max(map(len, self._opening), default=0) <= _SHORT_MESSAGE_CHARACTERS and _is_short_message(lines)
-            return find_in_message(lines) or ([as_one_failure(lines)] if is_short else [])
+            return find_in_message(lines) or ([as_one_failure(lines)] if _is_short(self._opening, lines) else [])
         passage, suspects = self._passage, self._suspects
         self._passage, self._suspects, self._size = [], [], 0
         return find_by_entry(passage, suspects, self._find)
@@ -113,11 +112,11 @@ class Scanner:
         return [one for one in found if one.first < cut]
 
 
-def _is_short_message(lines: list[Line]) -> bool:
+def _is_short(raw_lines: list[str], lines: list[Line]) -> bool:
     """A few lines, other than a run of a log's ordinary records."""
     written = [line for line in lines if line.text.strip() and not line.is_field]
     is_log = (
         len(written) > 1
         and sum(bool(line.level or line.stamp or _TIME.search(line.text, 0, 60)) for line in written) > len(written) / 2
     )
-    return 0 < len(written) <= _SHORT_MESSAGE_LINES and not is_log
+    return 0 < len(written) <= _SHORT_MESSAGE_LINES and not is_log and max(map(len, raw_lines)) <= _LONGEST_TYPED

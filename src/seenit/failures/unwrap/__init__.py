@@ -13,10 +13,16 @@ from seenit.failures.unwrap.shared_prefix import strip_shared_prefix, strip_shar
 from seenit.failures.unwrap.spread import with_objects_read, without_recaps
 from seenit.failures.vocabulary import first_trouble
 from seenit.redaction import names_a_secret, redact
+from seenit.support.regex import regex
 
 _INDENT = " " * 4
 _DEEPEST_NESTING = 3
 _LONGEST_LINE = 4_000
+# Most lines of most errors. Nothing is wrapped around these.
+_BARE_FRAME = regex(
+    r'(?a) {2}File "[\w./-]++", line \d++, in [\w.]++'
+    r"|(?:\t| {4})at [\w$.]++(?:\([\w$.]++:\d++\)| \([\w./-]++:\d++:\d++\))"
+)
 
 
 def unwrap(raw_lines: list[str], *, is_message: bool) -> list[Line]:
@@ -24,12 +30,14 @@ def unwrap(raw_lines: list[str], *, is_message: bool) -> list[Line]:
     if is_message:
         raw_lines = _as_one_record(_dedented(unquote(raw_lines)))
     is_collected = has_collectors_stamps(raw_lines)
-    lines = [
-        line
-        for position, raw in enumerate(raw_lines)
-        for piece in split_fences(raw)
-        for line in _unwrap_line(without_stamp(piece, position) if is_collected else Line(piece, position))
-    ]
+    lines: list[Line] = []
+    frames = set(filter(_BARE_FRAME.fullmatch, raw_lines))
+    for position, raw in enumerate(raw_lines):
+        if raw in frames:
+            lines.append(Line(raw, position))
+            continue
+        for piece in split_fences(raw):
+            lines += _unwrap_line(without_stamp(piece, position) if is_collected else Line(piece, position))
     lines = pasted_part(lines) if is_message else [line for line in lines if line.text != "```"]
     strip_shared_tag(lines)
     lines = [
@@ -40,7 +48,9 @@ def unwrap(raw_lines: list[str], *, is_message: bool) -> list[Line]:
     if not lines:
         return []
     strip_shared_prefix(lines)
-    lines = _by_stream([part for line in lines for part in _continued(line, unflatten(line.text))])
+    lines = _by_stream(
+        [part for line in lines for part in ([line] if line.text in frames else _continued(line, unflatten(line.text)))]
+    )
     # Redact before shortening: half a secret no longer looks like one.
     texts = redact("\n".join(line.text for line in lines)).text.split("\n")
     for line, text in zip(lines, texts, strict=True):

@@ -83,6 +83,8 @@ def _quoted_error(lines: list[Line]) -> list[Line]:
 
 def unquote(raw_lines: list[str]) -> list[str]:
     """The quoted lines of a message, if paragraphs of nothing but quotation make up most of it."""
+    if not any(raw.startswith(">") for raw in raw_lines):
+        return raw_lines
     paragraphs: list[list[str]] = [[]]
     for raw in raw_lines:
         if raw.strip():
