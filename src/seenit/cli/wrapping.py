@@ -42,10 +42,12 @@ def run(
     name: JobName = None,
     learn: Annotated[bool, typer.Option(help="When it passes after failing, propose what changed as the fix.")] = True,
 ) -> None:
-    """Run a command. Diagnose it if it fails, and learn the fix when it passes. Reports go to standard error."""
+    """Run a command, diagnose it if it fails, and learn its fix. Reports go to standard error."""
     form = Format.JSON if json else form
     job = Job.here(command, name) if learn else None
     finished = run_command(command)
+    if job and finished.exit_code and not finished.was_interrupted:
+        job.expect_a_failure()
     # The store is opened only now, so that no fault of ours can stop the command or change its status.
     report, lessons = None, None
     with never_failing("report on the failure"):

@@ -54,9 +54,10 @@ class Git:
         # Settings go in the environment, after the caller's own, because a filter's name may hold an equals sign.
         inherited = environment.get("GIT_CONFIG_COUNT", "")
         first = int(inherited) if inherited.isdecimal() else 0
-        for number, (key, value) in enumerate(self._configuration.items(), first):
+        configuration = self._configuration
+        for number, (key, value) in enumerate(configuration.items(), first):
             environment |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
-        environment["GIT_CONFIG_COUNT"] = str(first + len(self._configuration))
+        environment["GIT_CONFIG_COUNT"] = str(first + len(configuration))
         older = [part for pair in _CONFIGURATION.items() for part in ("-c", "=".join(pair))]  # For git before 2.31.
         command = ["git", *_OPTIONS, *older, "-C", str(self.folder), *arguments]
         try:
@@ -84,7 +85,9 @@ class Git:
         """Call this before a command that reads the working tree, which would run the repository's filters."""
         keys = self.answer("config", "--null", "--name-only", "--get-regexp", r"^filter\.") or ""
         for name in {key.rpartition(".")[0] for key in keys.split("\0") if key}:
-            self._configuration |= {f"{name}.clean": "", f"{name}.process": "", f"{name}.required": "false"}
+            disabled = {f"{name}.clean": "", f"{name}.process": "", f"{name}.required": "false"}
+            # A new dictionary, since another thread may be reading the old one.
+            self._configuration = self._configuration | disabled
 
     def root(self) -> Path | None:
         """The top of the working tree, if the folder is in one."""

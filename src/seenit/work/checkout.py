@@ -14,6 +14,7 @@ from seenit.errors import UnavailableError
 from seenit.redaction import data_without_secrets
 from seenit.support.clock import utc_now
 from seenit.support.git import Git
+from seenit.support.threads import in_background
 from seenit.work.job_identity import CiJob, digest
 from seenit.work.packages import installed
 
@@ -61,17 +62,19 @@ class Checkout:
 
     def state(self, ci: CiJob | None, program: str | None, started: datetime | None = None) -> CheckoutState | None:
         """None if too much is uncommitted to tell what changes. `started` is when a command that has ended began."""
+        # In CI, whatever is not committed was made by the job.
+        uncommitted = in_background(lambda: ([], []) if ci else self._uncommitted())
         head = self.git.resolve("HEAD") or self.head
         tree, parents, committed_at = self.header(head)
-        # In CI, whatever is not committed was made by the job.
-        edits, ignored = ([], []) if ci else self._uncommitted()
+        branch = ci.branch if ci else self.branch()
+        edits, ignored = uncommitted.result()
         if len(edits) > _MOST_EDITS:
             return None
         variables = sorted(pair for pair in os.environ.items() if pair[0] not in _CHANGED_BY_THE_SHELL)
         state = CheckoutState(
             parents[1] if ci and ci.is_trial_merge and len(parents) == 2 else head,
             tree,
-            ci.branch if ci else self.branch(),
+            branch,
             committed_at,
             utc_now(),
             edits=tuple(self._hashed(edits)),

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Collection, Mapping, Sequence
+from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
@@ -18,6 +19,7 @@ from seenit.intake.junit import TestResults
 from seenit.problems.model import Verdict
 from seenit.support.clock import utc_now
 from seenit.support.git import Commit
+from seenit.support.threads import in_background
 from seenit.work.attribution import account_of, files_to_watch, lost_its_test
 from seenit.work.changes import changes_between, follows, is_ancestor
 from seenit.work.checkout import Checkout
@@ -52,10 +54,12 @@ class Job:
         self._hash = job_hash(ci, checkout.root, command, name)
         # This note spares a passing command from opening the store. A fresh checkout has none, and must ask.
         self._note = checkout.notes / self._hash
+        trailers = in_background(lambda: with_trailers(checkout))
         self._before = checkout.state(ci, self._program) if ci or self._note.exists() else None
         self._started = utc_now()
+        self._ended: Future[CheckoutState | None] | None = None
         read = "" if ci or not (note := checkout.notes / "trailers").exists() else note.read_text(encoding="ascii")
-        self._trailers = [one for one in with_trailers(checkout) if one.sha not in read]
+        self._trailers = [one for one in trailers.result() if one.sha not in read]
 
     @classmethod
     def here(cls, command: Sequence[str] = (), name: str | None = None) -> Self | None:
@@ -71,6 +75,15 @@ class Job:
     @property
     def can_learn_from_a_pass(self) -> bool:
         return bool(self._before or self._trailers)
+
+    def expect_a_failure(self) -> None:
+        """Let git read the checkout while the failure is diagnosed."""
+        if not self._ci:
+            self._state_at_the_end()
+
+    def _state_at_the_end(self) -> Future[CheckoutState | None]:
+        self._ended = self._ended or in_background(lambda: self._checkout.state(None, self._program, self._started))
+        return self._ended
 
     def passed(self, work: WorkApi, tests: TestResults | None = None, service: str | None = None) -> Lessons:
         lessons = Lessons()
@@ -105,7 +118,7 @@ class Job:
         lessons, now = Lessons(), self._before
         failing = {one.problem.id for one in diagnoses}
         self._propose_trailers(work, lessons, lambda _, problem_id: problem_id in failing)
-        if not (ended := now if self._ci else self._checkout.state(None, self._program, self._started)):
+        if not (ended := now if self._ci else self._state_at_the_end().result()):
             return lessons
         earlier = work.open_failures(self._hash)
         kept = [
