@@ -5,6 +5,7 @@ from contextlib import closing, contextmanager
 from datetime import timedelta
 from functools import partial
 
+import httpx
 import sqlalchemy as sa
 
 from seenit.api.results import Check
@@ -19,12 +20,16 @@ from seenit.store.checking import check_room, check_whole, try_writing
 from seenit.store.faults import Fault, StoreError
 from seenit.store.tables import memories, problems
 from seenit.support.clock import utc_now
+from seenit.support.counting import counted
 from seenit.users.session_stores import RedisSessions
+
+_SIGN_IN_SECONDS = 10
 
 
 def run_checks(settings: Settings) -> Iterator[Check]:
     probes: dict[str, Callable[[Settings], str]] = {"store": _store, "jobs": _jobs, "embedder": _embedder}
     probes |= {"redis": _redis} if settings.redis_url else {}
+    probes |= {"sign-in": _sign_in} if settings.oidc_issuer else {}
     models = {"model": configured_model(settings), "extraction": extraction_endpoint(settings)}
     probes |= {name: partial(_model, choice, name == "model") for name, choice in models.items() if choice}
     for name, probe in probes.items():
@@ -54,10 +59,10 @@ def _store(settings: Settings) -> str:
     with _opened(settings) as resources:
         database = resources.database
         with database.read() as connection:
-            parts = [
-                f"{connection.scalar(sa.select(sa.func.count()).select_from(table)):,} {table.name}"
-                for table in (problems, memories)
-            ]
+            known, kept = (
+                connection.scalar(sa.select(sa.func.count()).select_from(one)) for one in (problems, memories)
+            )
+        parts = [counted(known or 0, "problem"), "1 memory" if kept == 1 else f"{kept:,} memories"]
         check_whole(database)
         check_room(database)
         try:
@@ -97,3 +102,15 @@ def _redis(settings: Settings) -> str:
     sessions.check()
     sessions.close()
     return "it holds the sessions"
+
+
+def _sign_in(settings: Settings) -> str:
+    """Only signing in can try the client's id and secret."""
+    address = f"{settings.oidc_issuer}/.well-known/openid-configuration"
+    try:
+        issuer = str(httpx.get(address, timeout=_SIGN_IN_SECONDS).raise_for_status().json()["issuer"])
+    except (httpx.HTTPError, httpx.InvalidURL, ValueError, LookupError, TypeError) as error:
+        raise UnavailableError(f"{address} does not describe a provider ({type(error).__name__}).") from None
+    if issuer.rstrip("/") != settings.oidc_issuer:
+        raise UnavailableError(f"The provider calls itself {issuer[:200]}. Set oidc_issuer to that.")
+    return f"{issuer} answers"

@@ -8,12 +8,12 @@ from typing import Any
 
 # Each module adds its commands, in the order in which the help lists them.
 COMMANDS = {
-    "problems": ("list", "show", "top", "merge", "split", "forget"),
-    "serving": ("serve", "mcp", "token"),
-    "demo": ("demo",),
     "diagnosing": ("diagnose",),
     "wrapping": ("run",),
     "fixing": ("fix", "learn", "worked", "failed", "fixes"),
+    "problems": ("list", "show", "top", "merge", "split", "forget"),
+    "demo": ("demo",),
+    "serving": ("serve", "mcp", "token"),
     "notices": ("mute", "unmute", "notices"),
     "work": ("ci", "commits"),
     "hook": ("hook",),

@@ -58,7 +58,7 @@ class Exit(IntEnum):
 
 _COMMON = {
     "database": Annotated[str | None, typer.Option("--database", help="The store: a file's path or a database URL.")],
-    "user": Annotated[str | None, typer.Option("--user", help="Who you are. Default: USER_ID, else your login name.")],
+    "user": Annotated[str | None, typer.Option("--user", help="Who you are. Default: SEENIT_USER, or your login.")],
 }
 
 

@@ -66,6 +66,7 @@ def create(
         notice(warning)
     if created.expires_at:
         notice(f"It expires on {created.expires_at:%Y-%m-%d}, with the token that you made it with.")
+        notice("For a token that lasts, run this on the server's machine with --database.")
     url = seen.settings.public_url or seen.settings.url or f"http://{DEFAULT_HOST}:{DEFAULT_PORT}"
     dsn = {"dsn": dsn_for(url, secret)} if role is TokenRole.INGEST else {}
     if json:

@@ -1,5 +1,6 @@
 """import, export, reindex and doctor."""
 
+import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -21,7 +22,7 @@ from seenit.client import Client
 from seenit.errors import ForbiddenError, InputError, SeenitError, SettingsError
 from seenit.redaction import without_secrets
 from seenit.reports import wording
-from seenit.settings import Settings, config_file
+from seenit.settings import ANNOTATIONS, Settings, config_file
 from seenit.support.counting import counted
 
 _MOST_NOTICES = 20
@@ -86,9 +87,11 @@ def export(
     file: Annotated[Path | None, typer.Argument(help="A new file. Default: standard output.")] = None,
     json: Json = False,
 ) -> None:
-    """Write everything as JSON Lines, private data included. From a server, only your own is."""
+    """Write problems, fixes, memories and private data as JSON Lines. From a server, only your own private data."""
     if seen.settings.url:
-        notice("This export is partial: it lacks jobs and other people's private data. For a backup, use the store.")
+        notice(
+            "This export is partial: it lacks jobs and other people's private data. For a backup, copy the database."
+        )
     if not file:
         # A bar would be drawn over the lines themselves.
         for line in seen.export() if sys.stdout.isatty() else _with_progress(seen.export()):
@@ -137,20 +140,31 @@ def doctor(
         for name, value in settings
         if value not in (None, (), {})
     }
+    for variable in _unknown_variables():
+        notice(f"{variable} is not a setting, so it has no effect.")
     checks = _server_checks(settings) if settings.url else _local_checks(settings)
     if json:
         print_json({"config_file": config_file(), "settings": shown, "checks": checks})
     else:
         say(f"Settings file: {config_file()}{'' if config_file().exists() else ' (none)'}\n")
-        print_table(
-            ["Setting", "Value"],
-            [(name, (value, "" if name in settings.model_fields_set else "dim")) for name, value in shown.items()],
-        )
+        lists = {
+            name: without_secrets(", ".join(map(str, value))) for name, value in settings if isinstance(value, tuple)
+        }
+        rows = [
+            (name, (lists.get(name, shown[name]), "" if name in settings.model_fields_set else "dim"))
+            for name in sorted(shown)
+        ]
+        print_table(["Setting", "Value"], rows)
         say("")
         for check in checks:
             say(f"{'ok    ' if check.ok else 'FAILED'} {check.name}: {check.detail}", "green" if check.ok else "red")
     if not all(check.ok for check in checks):
         raise typer.Exit(Exit.UNAVAILABLE)
+
+
+def _unknown_variables() -> list[str]:
+    known = {f"SEENIT_{name.upper()}" for name in (*ANNOTATIONS, "config")}
+    return sorted(name for name in os.environ if name.upper().startswith("SEENIT_") and name.upper() not in known)
 
 
 def _local_checks(settings: Settings) -> list[Check]:

@@ -174,5 +174,5 @@ def learned(problem: Problem) -> str | None:
 
 
 def varied(match: Match) -> str | None:
-    changes = "; ".join(f"last time {before}, now {now}" for now, before in match.varied[:3])
-    return changes[0].upper() + changes[1:] if changes else None
+    changes = "; ".join(f"{now}, which was {before}" for now, before in match.varied[:3])
+    return f"Changed: {changes}" if changes else None
