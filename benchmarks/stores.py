@@ -41,6 +41,8 @@ def fill(seen, stored):
     done = (seen.memories.list().total + seen.problems.list().total) // _CHUNK * _CHUNK
     for start in range(done, stored, _CHUNK):
         import_records(seen, range(start, min(start + _CHUNK, stored)))
+    # A fill that was stopped may have left its last entries without vectors.
+    seen.reindex()
     if not seen._resources.database.is_sqlite:
         with seen._resources.database.read() as connection:
             connection.exec_driver_sql("VACUUM ANALYZE")
