@@ -55,7 +55,9 @@ def _open(name: str) -> BinaryIO:
         ) from None
 
 
-def with_reports_read(sources: Sequence[Text], tests: TestResults | None = None) -> list[Text | Tally]:
+def with_reports_read(
+    sources: Sequence[Text], tests: TestResults | None = None, *, shows_progress: bool = True
+) -> list[Text | Tally]:
     """JUnit reports are read, and their tests added to `tests`. Logs are left to be read as they arrive."""
     logs: list[Text | Tally] = []
     for source in sources:
@@ -64,7 +66,8 @@ def with_reports_read(sources: Sequence[Text], tests: TestResults | None = None)
         # A pipe may give a report's first line by itself.
         while len(start) < _SAMPLE and (chunk := next(chunks, None)) is not None:
             start += chunk
-        whole = _with_progress(chain([start], chunks), source)
+        whole: Iterator[str] = chain([start], chunks)
+        whole = _with_progress(whole, source) if shows_progress else whole
         logs.append(read_junit(whole, tests or TestResults()) if is_junit(start) else cast(Text, _Decoded(whole)))
     return logs
 
