@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import msgspec
 
@@ -14,7 +14,6 @@ from seenit.errors import UnavailableError
 from seenit.redaction import data_without_secrets
 from seenit.support.clock import utc_now
 from seenit.support.git import Git
-from seenit.support.threads import in_background
 from seenit.work.job_identity import CiJob, digest
 from seenit.work.packages import installed
 
@@ -33,6 +32,14 @@ def short_blob(full: str) -> str:
     return full[:HASH_LENGTH] if full.strip("0") else ""
 
 
+class _Status(NamedTuple):
+    head: str
+    branch: str | None
+    edits: list[tuple[str, str]]
+    """Each edited or untracked file, with its hash in the commit."""
+    ignored: list[str]
+
+
 class Checkout:
     def __init__(self, root: Path, git_folder: Path, head: str) -> None:
         self.root = root
@@ -40,6 +47,7 @@ class Checkout:
         self.git = Git(root, _GIT_SECONDS)
         # Notes that belong to this checkout, and go when it goes.
         self.notes = git_folder / "seenit"
+        self._headers: dict[str, bytes] = {}
 
     @classmethod
     def around(cls, folder: Path) -> Self | None:
@@ -63,11 +71,9 @@ class Checkout:
     def state(self, ci: CiJob | None, program: str | None, started: datetime | None = None) -> CheckoutState | None:
         """None if too much is uncommitted to tell what changes. `started` is when a command that has ended began."""
         # In CI, whatever is not committed was made by the job.
-        uncommitted = in_background(lambda: ([], []) if ci else self._uncommitted())
-        head = self.git.resolve("HEAD") or self.head
+        status = _Status(self.git.resolve("HEAD") or self.head, ci.branch, [], []) if ci else self._status()
+        head, branch, edits, ignored = status
         tree, parents, committed_at = self.header(head)
-        branch = ci.branch if ci else self.branch()
-        edits, ignored = uncommitted.result()
         if len(edits) > _MOST_EDITS:
             return None
         variables = sorted(pair for pair in os.environ.items() if pair[0] not in _CHANGED_BY_THE_SHELL)
@@ -92,7 +98,9 @@ class Checkout:
 
     def header(self, commit: str) -> tuple[str, list[str], datetime]:
         """Its tree, parents and date. Unlike the log, this has the parents that a shallow clone lacks."""
-        header = self.git.output("cat-file", "commit", commit).partition(b"\n\n")[0].decode(errors="replace")
+        if commit not in self._headers:
+            self._headers[commit] = self.git.output("cat-file", "commit", commit).partition(b"\n\n")[0]
+        header = self._headers[commit].decode(errors="replace")
         fields = [line.split(" ") for line in header.split("\n")]
         seconds = next(words[-2] for words in fields if words[0] == "committer")
         parents = [words[1] for words in fields if words[0] == "parent"]
@@ -115,22 +123,30 @@ class Checkout:
     def _listing(self, *arguments: str) -> list[str]:
         return [os.fsdecode(entry) for entry in self.git.output(*arguments).split(b"\0") if entry]
 
-    def _uncommitted(self) -> tuple[list[tuple[str, str]], list[str]]:
-        """Each edited or untracked file with its hash in the commit, and what git ignores."""
+    def _status(self) -> _Status:
         self.git.disable_filters()
         options = ("--untracked-files=all", "--ignored=matching", "--no-renames", "--ignore-submodules=dirty")
-        edits, ignored = dict[str, str](), list[str]()
-        for entry in self._listing("status", "--porcelain=v2", "-z", *options):
-            if entry.endswith(_CLUTTER):
+        headers, edits, ignored = dict[str, str](), dict[str, str](), list[str]()
+        for entry in self._listing("status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", *options):
+            if entry[0] == "#":
+                name, _, value = entry[2:].partition(" ")
+                headers[name] = value
+            elif entry.endswith(_CLUTTER):
                 continue
-            if entry[0] in "1u":
+            elif entry[0] in "1u":
                 fields = entry.split(" ", 8 if entry[0] == "1" else 10)
                 edits[fields[-1]] = short_blob(fields[6 if entry[0] == "1" else 8])
             elif entry[0] == "?":
                 edits.setdefault(entry[2:], "")
             elif entry[0] == "!":
                 ignored.append(entry[2:])
-        return list(edits.items()), sorted(ignored, key=lambda path: (path.count("/"), path))[:_MOST_IGNORED]
+        head, branch = headers["branch.oid"], headers["branch.head"]
+        return _Status(
+            self.head if head == "(initial)" else head,
+            None if branch == "(detached)" else f"refs/heads/{branch}",
+            list(edits.items()),
+            sorted(ignored, key=lambda path: (path.count("/"), path))[:_MOST_IGNORED],
+        )
 
     def _hashed(self, edits: list[tuple[str, str]]) -> list[FileVersion]:
         blobs: dict[str, str] = {}
