@@ -34,6 +34,8 @@ LAYOUTS = [
     "time=" + TIME + ' level={level} msg="{text}"',
     '{{"time": "' + TIME + '", "level": "{LEVEL}", "msg": "{text}"}}',
     '{{"level":{tens},"time":1930896902123,"msg":"{text}"}}',
+    "[2031-03-10 08:15:02,123] {{cart.py:41}} {LEVEL} - {text}",
+    'event="{text}" level={level} timestamp=' + TIME,
     "web-1  | " + TIME + " {LEVEL} {text}",
     "[pod/web-1/web] {LEVEL}:shop.web:{text}",
     "Mar 10 08:15:02 depot shop[812]: {LEVEL} {text}",
@@ -135,8 +137,25 @@ def test_an_error_that_echoes_a_stack_nearby_is_not_another_failure():
             + f"{TIME} ERROR cannot close the day: ledger {echo} is locked"
         )
 
-    log = in_a_log([entry(n, n) for n in range(11, 19)] + [entry(21, 22)])
-    assert counts(log) == {"ledger 11 is locked": 9, "cannot close the day: ledger 11 is locked": 1}
+    log = in_a_log([entry(n, n) for n in range(11, 20)])
+    assert counts(log) == {"ledger 11 is locked": 9}
+
+
+UNSKIMMED = "{LEVEL} (shop) 2031-03-10 08:15:02,123 {text}"
+TWO_LINES = "Mar 10, 2031 8:15:02 AM org.shop.Cart total\n{LEVEL}: {text}"
+EXITED, STACK = "worker exited with code 137", "request failed\n" + SAMPLES["python"].rstrip()
+
+
+@pytest.mark.parametrize("layout", [LAYOUTS[0], UNSKIMMED, TWO_LINES])
+@pytest.mark.parametrize("cause", [STACK, "cannot open the ledger: permission denied"], ids=["stack", "line"])
+def test_a_record_beside_another_failure_counts_if_the_log_also_has_it_by_itself(layout, cause):
+    routine, exited = record(layout, "INFO", "served, errors=0"), record(layout, "ERROR", EXITED)
+    together = [record(layout, "ERROR", cause), routine, exited, *[routine] * 110] * 3
+    alone = [exited, *[routine] * 30]
+    assert list(counts("\n".join(together)).values()) == [3]
+    for log in (together + alone, alone + together):
+        found = counts("\n".join(log))
+        assert (found.pop(EXITED), *found.values()) == (4, 3)
 
 
 def test_a_repeat_never_shows_a_value_that_redaction_has_not_seen():

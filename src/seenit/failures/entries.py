@@ -45,7 +45,7 @@ def _find_in_one_stream(lines: Sequence[str], suspects: Sequence[int], find: Fin
         for start, ones in parts
         for one in ones
     ]
-    return without_echoes(found) if len(parts) > 1 else found
+    return without_echoes(found, keep_records=True) if len(parts) > 1 else found
 
 
 def _entries(lines: Sequence[str], suspects: Sequence[int]) -> list[_Entry]:

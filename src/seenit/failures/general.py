@@ -24,6 +24,7 @@ __all__ = [
     "is_tools_wrapper",
     "names_a_cause",
     "opens_a_report",
+    "reports_an_outcome",
     "seconds_apart",
     "whole_message",
 ]
@@ -85,12 +86,17 @@ class Block:
         return not is_open and opens_a_report(self.lines[0]) and names_a_cause(self.lines[0].text)
 
 
+def reports_an_outcome(line: Line) -> bool:
+    """A record that says only how something ended. It may follow from the error above it, or from none."""
+    return line.is_record and is_outcome(line.text) and not names_a_cause(line.text)
+
+
 def opens_a_report(line: Line) -> bool:
     goes_on = _GOES_ON.match(line.text) or _AFTERWORD.match(line.text) or _SUPERVISION.match(line.text)
     return line.is_record and not goes_on
 
 
-def find_blocks(lines: Sequence[Line], *, is_message: bool) -> list[Block]:
+def find_blocks(lines: Sequence[Line], *, is_message: bool, is_long_log: bool = False) -> list[Block]:
     severities = [_severity(line) for line in lines]
     shapes = Counter(_shape(line) for line, severity in zip(lines, severities, strict=True) if severity is Level.ERROR)
     blocks: list[Block] = []
@@ -103,7 +109,8 @@ def find_blocks(lines: Sequence[Line], *, is_message: bool) -> list[Block]:
             block.lines += [line] if len(block.lines) < _MOST_LINES else []
         if _is_noise(line) or (index and _ends_advice(lines[index - 1], line)):
             continue
-        if block and _belongs(line, severity, block, lines[last + 1 : index], events):
+        is_apart = is_long_log and block and block.errors[0].is_record and reports_an_outcome(line)
+        if block and not is_apart and _belongs(line, severity, block, lines[last + 1 : index], events):
             if len(block.lines) < _MOST_LINES * (2 if severity is Level.ERROR else 1):
                 block.lines.append(line)
                 if severity is Level.ERROR:

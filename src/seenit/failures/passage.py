@@ -7,7 +7,14 @@ from typing import NamedTuple, Self
 from seenit.failures.alerts import alert_failure, is_alert
 from seenit.failures.categories import categorize
 from seenit.failures.complaints import complaints_in, first_complaint
-from seenit.failures.general import Block, find_blocks, is_tools_wrapper, opens_a_report, whole_message
+from seenit.failures.general import (
+    Block,
+    find_blocks,
+    is_tools_wrapper,
+    opens_a_report,
+    reports_an_outcome,
+    whole_message,
+)
 from seenit.failures.gist import gist_of
 from seenit.failures.model import PRINTED, Category, Failure, Raised
 from seenit.failures.runs import as_one_run, is_debug_trace
@@ -58,6 +65,10 @@ class Found(NamedTuple):
     is_minor: bool = False
     is_guess: bool = False
     is_trace: bool = False
+    is_record: bool = False
+    is_outcome: bool = False
+    is_aside: bool = False
+    """It may only follow from the failure beside it. It counts if the log also has it by itself."""
     is_whole: bool = False
     """It is a record that says all there is to say, so its neighbours are no part of it."""
     signature: Signature | None = None
@@ -76,6 +87,11 @@ def find_in(lines: Sequence[Line]) -> list[Found]:
     return _find(lines, is_message=False)
 
 
+def find_in_long_log(lines: Sequence[Line]) -> list[Found]:
+    """Each of the log's own records is kept, for `asides.with_asides_marked` to judge."""
+    return _find(lines, is_message=False, is_long_log=True)
+
+
 def find_in_message(lines: Sequence[Line]) -> list[Found]:
     return _find(lines, is_message=True)
 
@@ -89,7 +105,9 @@ def find_stacks(lines: Sequence[Line]) -> list[Found]:
     return _find(lines, is_message=True, with_blocks=False)
 
 
-def _find(lines: Sequence[Line], *, is_message: bool, with_blocks: bool = True) -> list[Found]:
+def _find(
+    lines: Sequence[Line], *, is_message: bool, with_blocks: bool = True, is_long_log: bool = False
+) -> list[Found]:
     if len(lines) == 1 and is_alert(lines[0].text):
         return [Found.of(alert_failure(lines[0].text))]
     found: list[Found] = []
@@ -108,20 +126,21 @@ def _find(lines: Sequence[Line], *, is_message: bool, with_blocks: bool = True) 
         floor = end
     if not with_blocks:
         return found
-    blocks = as_one_run(find_blocks([*rest, *lines[floor:]], is_message=is_message))
-    return sorted(without_echoes([*found, *map(_from_block, blocks)]), key=lambda one: one.first)
+    blocks = as_one_run(find_blocks([*rest, *lines[floor:]], is_message=is_message, is_long_log=is_long_log))
+    return sorted(
+        without_echoes([*found, *map(_from_block, blocks)], keep_records=is_long_log), key=lambda one: one.first
+    )
 
 
-def without_echoes(found: list[Found]) -> list[Found]:
+def without_echoes(found: list[Found], *, keep_records: bool) -> list[Found]:
+    traces = [one for one in found if one.is_trace]
+    return [one for one in found if one.is_trace or (keep_records and one.is_record) or not echoes(one, traces)]
+
+
+def echoes(one: Found, traces: Sequence[Found]) -> bool:
     """Beside a stack, only an error that is marked as one, and does not repeat the stack's message, is another."""
-    if not any(one.is_trace for one in found):
-        return found
-    echoes = {message for one in found if one.written.messages for message in one.written.messages.split("\n")}
-    return [
-        one
-        for one in found
-        if one.is_trace or (one.written.cause and not any(echo in one.written.cause for echo in echoes))
-    ]
+    messages = (message for trace in traces for message in trace.written.messages.split("\n") if message)
+    return bool(traces) and (not one.written.cause or any(message in one.written.cause for message in messages))
 
 
 def _traces(lines: Sequence[Line]) -> Iterator[tuple[str, Trace]]:
@@ -219,7 +238,13 @@ def _from_block(block: Block) -> Found:
         failure = replace(failure, title=title([Raised(None, gist.statement)], (), failure.category))
     found = _found(failure, block.lines, cause=_cause_of_its_own(block))
     # An exception's first line may be followed by its frames, each in a record of its own.
-    return found._replace(is_minor=block.is_minor, is_guess=block.is_guess, is_whole=not typed and block.is_whole)
+    return found._replace(
+        is_minor=block.is_minor,
+        is_guess=block.is_guess,
+        is_record=block.errors[0].is_record,
+        is_outcome=reports_an_outcome(block.errors[0]),
+        is_whole=not typed and block.is_whole,
+    )
 
 
 def _as_stored(line: Line, block: Block) -> Line:

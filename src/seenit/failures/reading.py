@@ -29,6 +29,7 @@ class Tally:
     def __init__(self) -> None:
         self._sightings: dict[bool, Kinds] = _no_sightings()
         self._twins: Counter[tuple[str | None, int]] = Counter()
+        self._asides: dict[str, Sighting] = {}
         self.left_out = 0
 
     def add(self, found: Found) -> None:
@@ -40,7 +41,16 @@ class Tally:
         self._twins[event] += 1
         mark = (found.stamp, (event[1] + self._twins[event]) % 2**32)
         is_certain = not (found.is_minor or found.is_guess)
-        if not self._sightings[found.is_minor].add(Sighting(found.failure, signature, is_certain, [mark])):
+        sighting = Sighting(found.failure, signature, is_certain, [mark])
+        if found.is_aside and signature.digest not in self._sightings[False]:
+            if earlier := self._asides.get(signature.digest):
+                earlier.marks.append(mark)
+            elif len(self._asides) < MOST_FAILURES:
+                self._asides[signature.digest] = sighting
+            return
+        if not found.is_minor and (aside := self._asides.pop(signature.digest, None)):
+            sighting.marks[:0] = aside.marks
+        if not self._sightings[found.is_minor].add(sighting):
             self.left_out += not found.is_minor
 
     @property
@@ -61,6 +71,7 @@ class Tally:
     def take(self) -> list[Sighting]:
         """The failures since the last call, for a stream. A stream's warnings never count."""
         sightings, self._sightings = self._sightings, _no_sightings()
+        self._asides = {}
         return sightings[False].all()
 
     def drop_uncertain(self) -> None:

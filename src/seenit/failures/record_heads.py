@@ -10,7 +10,7 @@ _TIME = rf"\[?(?:{TIMESTAMP}|{CLOCK})\]?"
 _COLLECTOR = r'(?:\d{4}-\d\d-\d\dT[\d:.+-]+Z? (?:std(?:out|err) F )?|\{"log":")?'
 _CONTAINER = r"([A-Za-z][\w.-]+) +\| |\[(pod/[^\]\s]+)\] "
 _SYSLOG = rf"{TIMESTAMP} [a-z][\w.-]* ([\w./@-]+)\[\d+\]: "
-_THREAD = r"(?:\[[\w .:/#@-]*\] +|[a-z_][\w.]* [-|] |\d+ +)"
+_THREAD = r"(?:\[[\w .:/#@-]*\] +|\{[\w.]+:\d+\} |[a-z_][\w.]* [-|] |\d+ +)"
 _LEVEL_KEY = r'"(?:level|lvl|severity|levelname|log\.level|@l)": ?'
 
 
@@ -24,7 +24,7 @@ def _head(names: str, letters: str, tens: str) -> str:
         rf"(?:(?:{names.upper()}) +|\[(?:{names.upper()}) *\] +){_THREAD}?{_TIME} ",
         rf"(?:{names.upper()}):[\w.]+:",
         rf"[{letters}]\d{{4}} [\d:.]+ +\d+ [\w.-]+:\d+\] ",
-        rf"(?:(?:time|ts|t)=\S+ )?(?:caller=\S+ )?(?:level|lvl)=(?i:{names}) (?:\w+=\S+ )?msg=",
+        rf'(?:\w+=(?:"[^"\n]*"|[^\s"]*) )*(?:level|lvl)=(?i:{names}) \w+=',
         rf'\{{[^\n{{]*{_LEVEL_KEY}(?:"(?i:{names})"|[{tens}]0)[,}}]',
     ]
     wrapped_json = layouts[-1].replace('"', r'\\"')

@@ -11,7 +11,7 @@ from functools import lru_cache
 from itertools import accumulate, islice, pairwise
 
 from seenit.failures.meanings import PORTS
-from seenit.failures.passage import Found, Written, find_in
+from seenit.failures.passage import Found, Written, find_in_long_log
 from seenit.failures.sides import comparisons
 from seenit.failures.signature import signature_of
 from seenit.failures.unwrap import unwrap
@@ -115,13 +115,14 @@ class Repeats:
 
 
 def _parse(lines: Sequence[str]) -> list[Found]:
-    found = find_in(unwrap(list(lines), is_message=False))
+    found = find_in_long_log(unwrap(list(lines), is_message=False))
     return [one._replace(signature=signature_of(one.failure)) for one in found]
 
 
-def _outcome(found: list[Found]) -> list[Hashable]:
+def _outcome(found: list[Found]) -> list[dict[str, object]]:
+    """All but the texts."""
     return [
-        (one.signature and one.signature.digest, one.first, one.last, one.is_minor, one.is_guess, one.is_whole)
+        {**one._asdict(), "failure": None, "written": None, "signature": one.signature and one.signature.digest}
         for one in found
     ]
 

@@ -3,8 +3,9 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 
+from seenit.failures.asides import with_asides_marked
 from seenit.failures.entries import Find, find_by_entry
-from seenit.failures.passage import Found, as_one_failure, find_in, find_in_message
+from seenit.failures.passage import Found, as_one_failure, find_in_long_log, find_in_message
 from seenit.failures.skimming import suspect_lines
 from seenit.failures.times import TIMESTAMP
 from seenit.failures.unwrap import unwrap
@@ -23,7 +24,7 @@ _PASSAGE_CHARACTERS = 2_000_000
 
 
 def _parse(lines: Sequence[str]) -> list[Found]:
-    return find_in(unwrap(list(lines), is_message=False))
+    return find_in_long_log(unwrap(list(lines), is_message=False))
 
 
 class Scanner:
@@ -62,7 +63,7 @@ class Scanner:
             return find_in_message(lines) or ([as_one_failure(lines)] if _is_short(self._opening, lines) else [])
         passage, suspects = self._passage, self._suspects
         self._passage, self._suspects, self._size = [], [], 0
-        return find_by_entry(passage, suspects, self._find)
+        return list(with_asides_marked(find_by_entry(passage, suspects, self._find)))
 
     def _take_suspect(self, line: str) -> list[Found]:
         self._quiet = 0

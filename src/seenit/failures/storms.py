@@ -41,6 +41,9 @@ class Kinds:
     def __len__(self) -> int:
         return len(self._sightings)
 
+    def __contains__(self, digest: str) -> bool:
+        return digest in self._sightings
+
     def all(self) -> list[Sighting]:
         return list(self._sightings.values())
 

@@ -53,7 +53,7 @@ def read_shipment(body: bytes, now: datetime, zone: tzinfo | None) -> list[Recor
     for (place, _), lines in streams.items():
         scanner = Scanner(is_stream=True)
         for found in [*(one for line in lines for one in scanner.feed(line)), *scanner.flush()]:
-            if not found.is_minor:
+            if not (found.is_minor or found.is_aside):
                 at = read_time(found.stamp, now, zone) if found.stamp else None
                 records.append(Record(found.failure.text, at=at, place=place))
     return records

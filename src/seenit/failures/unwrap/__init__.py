@@ -10,7 +10,7 @@ from seenit.failures.unwrap.prefixes import has_collectors_stamps, strip_prefixe
 from seenit.failures.unwrap.prose import pasted_part, split_fences, unquote
 from seenit.failures.unwrap.records import StructuredEntry, read_record
 from seenit.failures.unwrap.shared_prefix import strip_shared_prefix, strip_shared_tag
-from seenit.failures.unwrap.spread import with_objects_read, without_recaps
+from seenit.failures.unwrap.spread import with_headers_joined, with_objects_read, without_recaps
 from seenit.failures.vocabulary import first_trouble
 from seenit.redaction import names_a_secret, redact
 from seenit.support.regex import regex
@@ -38,7 +38,7 @@ def unwrap(raw_lines: list[str], *, is_message: bool) -> list[Line]:
             continue
         for piece in split_fences(raw):
             lines += _unwrap_line(without_stamp(piece, position) if is_collected else Line(piece, position))
-    lines = pasted_part(lines) if is_message else [line for line in lines if line.text != "```"]
+    lines = pasted_part(lines) if is_message else [line for line in with_headers_joined(lines) if line.text != "```"]
     strip_shared_tag(lines)
     lines = [
         part

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import zip_longest
 
 from seenit.failures.unwrap.line import Line
 from seenit.failures.unwrap.prefixes import strip_prefixes
@@ -10,6 +11,7 @@ from seenit.support.regex import regex
 
 _LONGEST_OBJECT = 150
 _RECAP = regex(r" ?> \[[^\]]{1,80}\] .*:$")
+_CLASS_AND_METHOD = regex(r"[\w.$]++ [\w$<>]++")
 _ELAPSED = regex(r"(?:#\d+ )?\d+\.\d{1,3}(?: |$)")
 
 
@@ -61,4 +63,14 @@ def without_recaps(lines: list[Line]) -> Iterator[Line]:
         if not in_recap:
             seen.add(line.text)
         if not (in_recap and line.text in seen):
+            yield line
+
+
+def with_headers_joined(lines: list[Line]) -> Iterator[Line]:
+    """java.util.logging puts a record's time and place on one line, and its level and message on the next."""
+    for line, below in zip_longest(lines, lines[1:]):
+        is_header = line.stamp and line.level is None and _CLASS_AND_METHOD.fullmatch(line.text)
+        if is_header and below and below.level and not (below.is_record or below.stamp):
+            below.stamp, below.is_record, below.position = line.stamp, True, line.position
+        else:
             yield line
