@@ -31,3 +31,10 @@ def test_the_sign_in_provider_is_tried(cli, monkeypatch, httpserver, path, statu
     output = cli("doctor", code=code)
     assert said in output
     assert "sre, leads" in output
+
+
+def test_settings_that_cannot_be_read_get_a_sentence(cli, monkeypatch, tmp_path):
+    monkeypatch.setenv("SEENIT_PROMETHEUS_QUERIES", "x")
+    assert "must be JSON" in cli("doctor", code=2)
+    (tmp_path / "config.toml").write_text("trend_days = 3", encoding="utf-16")
+    assert "Save the file" in cli("doctor", code=2)

@@ -68,6 +68,8 @@ def read_config_file() -> dict[str, Any]:
 
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError:
+        raise SettingsError(f"The settings in {path} are not UTF-8. Save the file in that encoding.") from None
     except (OSError, ValueError) as error:
         raise SettingsError(f"Cannot read the settings in {path}: {error}") from None
 

@@ -7,6 +7,7 @@ from typing import Any, Self
 import pydantic.types
 from pydantic import AliasChoices, AliasGenerator, Field, ValidationError, model_validator
 from pydantic_settings import BaseSettings, InitSettingsSource, PydanticBaseSettingsSource, SettingsConfigDict
+from pydantic_settings import SettingsError as UnreadableVariableError
 
 from seenit import settings
 from seenit.errors import SettingsError, mistakes
@@ -43,6 +44,8 @@ class Settings(BaseSettings, settings.Settings):
             super().__init__(**values)
         except ValidationError as error:
             raise SettingsError(f"Wrong setting in a SEENIT_ variable or {config_file()}: {mistakes(error)}") from None
+        except UnreadableVariableError as error:
+            raise SettingsError(f"A SEENIT_ variable that holds a table must be JSON: {error}") from None
 
     @model_validator(mode="after")
     def _says_who_may_sign_in(self) -> Self:
