@@ -67,18 +67,20 @@ class ModelFiles:
         """Returns what went wrong, if anything did."""
         os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
         from huggingface_hub import hf_hub_download
+        from huggingface_hub.utils import disable_progress_bars
 
         logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
         try:
-            for name in names:
-                hf_hub_download(
-                    _REPOSITORY,
-                    name,
-                    revision=_REVISION,
-                    local_dir=self._folder,
-                    token=False,
-                    force_download=name in damaged,
-                )
+            with disable_progress_bars():
+                for name in names:
+                    hf_hub_download(
+                        _REPOSITORY,
+                        name,
+                        revision=_REVISION,
+                        local_dir=self._folder,
+                        token=False,
+                        force_download=name in damaged,
+                    )
         except Exception as error:  # Its HTTP client's errors come through too.
             return type(error).__name__
         return None if all(map(self._is_whole, names)) else "what arrived has the wrong checksum"
