@@ -3,11 +3,12 @@
 import gzip
 import json
 import random
+import subprocess
 
 import pytest
 
 from seenit.cli.reading_ahead import FEWEST_BYTES
-from tests.helpers import run_seenit
+from tests.helpers import SEENIT, run_seenit
 
 ROUTINE = "2031-03-10T08:15:02Z INFO health check passed: errors=0 timeout=30s\n" * 1_000
 ERRORS = 2 + FEWEST_BYTES // len(ROUTINE)
@@ -21,6 +22,13 @@ def test_its_failures_are_counted_once_however_it_is_read(tmp_path):
     assert [(one["verdict"], one["count"]) for one in from_files] == [("new", ERRORS), ("new", 1)]
     [piped] = json.loads(run_seenit("diagnose", "--json", stdin=LOG).stdout)["diagnoses"]
     assert (piped["verdict"], piped["count"], piped["problem"]["count"]) == ("known", ERRORS, ERRORS)
+
+
+def test_it_may_be_standard_input(tmp_path):
+    (log := tmp_path / "big.log").write_text(LOG)
+    with log.open() as file:
+        output = subprocess.check_output([*SEENIT, "diagnose", "--json"], stdin=file, timeout=120)
+    assert [one["count"] for one in json.loads(output)["diagnoses"]] == [ERRORS]
 
 
 @pytest.mark.parametrize("packed", [bytes, lambda data: gzip.compress(data, 0)], ids=["plain", "gzip"])

@@ -35,7 +35,9 @@ def reading(sources: Sequence[Text]) -> Iterator[Callable[[BaseSeenit], Sequence
     import multiprocessing
 
     ours, theirs = multiprocessing.Pipe(duplex=False)
-    reader = multiprocessing.get_context("fork").Process(target=_read, args=(files, ours, theirs))
+    # The reader closes `sys.stdin` as it starts, so it gets file objects of its own.
+    own_files = [FileIO(file.fileno(), closefd=False) for file in files]
+    reader = multiprocessing.get_context("fork").Process(target=_read, args=(own_files, ours, theirs))
     reader.start()
     theirs.close()
 
