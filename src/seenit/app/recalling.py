@@ -29,6 +29,7 @@ _COUNT_SECONDS = 2
 _MOST_WEAK = 3
 _IDS: sa.BindParameter[list[str]] = sa.bindparam("ids", expanding=True)
 _BY_IDS = sa.select(memories).where(memories.c.id.in_(_IDS))
+_ANY_MEMORY = sa.select(memories.c.id).limit(1)
 # Locked in one order, so that two recalls cannot wait for each other.
 _COUNT_ACCESS = (
     memories.update()
@@ -102,6 +103,12 @@ def search(
             hits.append(_problem_hit(key, texts[key], scores, is_weak))
     hits += [_problem_hit(key, texts[key], (0.0, 0.0, None), False) for key in by_value if key not in best]
     return hits[:limit]
+
+
+def has_memories(resources: Resources) -> bool:
+    """Cheaper than a search that finds nothing, which still embeds its query."""
+    with resources.database.read() as connection:
+        return connection.scalar(_ANY_MEMORY) is not None
 
 
 def count_access(resources: Resources, hits: list[Hit]) -> list[Hit]:

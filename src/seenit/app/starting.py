@@ -192,8 +192,10 @@ class Investigator:
         models = (settings.provider, settings.model, options.get("provider"), options.get("model"))
         if any_source_is_on(settings) or any(models):
             return True
+        if not (settings.uses_memory and recalling.has_memories(self.resources)):
+            return False
         words = (failure.message or failure.title)[:500]
-        return settings.uses_memory and bool(recalling.search(self.resources, words, 1, TEAM, {}, "memory"))
+        return bool(recalling.search(self.resources, words, 1, TEAM, {}, "memory"))
 
     def _enriched(self, diagnosis: Diagnosis, user: str, options: Options) -> Diagnosis:
         preferences = self.users.preferences(user, session_id=options.get("session_id"))

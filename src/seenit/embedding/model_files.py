@@ -67,7 +67,7 @@ class ModelFiles:
         """Returns what went wrong, if anything did."""
         os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
         from huggingface_hub import hf_hub_download
-        from huggingface_hub.utils import disable_progress_bars
+        from huggingface_hub.utils import disable_progress_bars  # type: ignore[attr-defined]
 
         logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
         try:

@@ -92,8 +92,10 @@ def strip_prefixes(line: Line) -> None:
     """Move everything in front of the message out of the line's text and into its other fields."""
     for _ in range(4):
         before, position = line.text, 0
-        match = _ENVELOPE.match if _HAS_A_CLOCK.search(before) else _UNTIMED_ENVELOPE.match
-        while envelope := match(before, position):
+        has_a_clock = _HAS_A_CLOCK.search(before)
+        while (
+            envelope := _ENVELOPE.match(before, position) if has_a_clock else _UNTIMED_ENVELOPE.match(before, position)
+        ):
             for name, value in envelope.groupdict().items():
                 if value and name.startswith("stamp"):
                     line.stamp = line.stamp or value
