@@ -6,6 +6,7 @@ import pytest
 from seenit import Seenit, Settings
 from seenit.app import redacting
 from seenit.problems.documents import stored_failure
+from seenit.store import rewriting
 from tests import servers
 
 ONE, OTHER = "Summer4" + "-Fjord", "Winter7" + "-Glen"
@@ -72,6 +73,31 @@ def test_secrets_leave_the_files_and_everything_else_stays(database, open_seenit
     assert seen.recall("ledger runs")[0].content == "The ledger runs with DBPASS=[REDACTED:password]"
     assert seen.users.sessions.get(session)["headers"] == {"Authorization": "[REDACTED:credential]"}
     assert seen.redact_store() == redacting.Redacted(0, {})
+
+
+def test_postgresql_keeps_no_secret_among_the_planners_samples(postgres, open_seenit, fill_unredacted):
+    fill_unredacted(url := postgres.new_database())
+    with psycopg.connect(url, autocommit=True) as connection:
+        connection.execute("ANALYZE")
+    open_seenit(url).redact_store()
+    assert b"fjord" not in file_bytes(url)
+
+
+@pytest.mark.parametrize("where", ["the store's database", "another database"])
+def test_an_older_transaction_is_reported_and_a_second_run_erases(
+    postgres, open_seenit, fill_unredacted, monkeypatch, caplog, where
+):
+    fill_unredacted(url := postgres.new_database())
+    seen = open_seenit(url)
+    options = {"dbname": "postgres"} if where == "another database" else {}
+    with psycopg.connect(url, **options) as older, monkeypatch.context() as patch:
+        patch.setattr(rewriting, "_WAIT_SECONDS", 0.2)
+        older.execute("SELECT pg_current_xact_id()")
+        seen.redact_store()
+    assert b"fjord" in file_bytes(url) and "Run `seenit redact` again" in caplog.text
+    caplog.clear()
+    seen.redact_store()
+    assert b"fjord" not in file_bytes(url) and not caplog.text
 
 
 def test_sessions_in_redis_are_redacted_too(sqlite_file, open_seenit, fill_unredacted):

@@ -44,18 +44,12 @@ class Resources:
         """A transaction that deletes a few rows. Their text then leaves the files, which are seldom rewritten."""
         with self.index.change() as change, noting_erased(change.connection) as erased:
             yield change
-        self._scrub(erased)
+        self.scrub(erased)
 
-    def scrub(self, *, thorough: bool = False) -> None:
-        """Get all deleted text out of SQLite's files by rewriting them, now or as soon as other readers allow.
-
-        `thorough` rewrites PostgreSQL's tables too.
-        """
-        self._scrub(None, thorough=thorough)
-
-    def _scrub(self, erased: set[str] | None, *, thorough: bool = False) -> None:
+    def scrub(self, erased: set[str] | None = None) -> None:
+        """Get deleted text out of SQLite's files, now or as soon as other readers allow."""
         with long_work("Erasing the old bytes"):
-            is_done = scrub(self.database, erased, thorough=thorough)
+            is_done = scrub(self.database, erased)
         if not is_done:
             with self.database.write() as connection:
                 self.jobs.request(connection, SCRUB_JOB)

@@ -4,6 +4,7 @@ import pytest
 import sqlalchemy as sa
 
 from seenit.memories import writing
+from seenit.store.rewriting import rewrite_tables
 from seenit.store.tables import memories
 from tests.helpers import stored_bytes
 
@@ -57,7 +58,7 @@ def test_a_failed_erasure_does_not_hinder_the_next(seen):
     assert seen.memories.list().total == 0
 
 
-def test_a_thorough_scrub_takes_deleted_text_out_of_a_postgres_table(open_seenit, postgres):
+def test_a_rewrite_takes_deleted_text_out_of_a_postgres_table(open_seenit, postgres):
     seen = open_seenit(postgres.new_database())
 
     def table_bytes():
@@ -68,6 +69,6 @@ def test_a_thorough_scrub_takes_deleted_text_out_of_a_postgres_table(open_seenit
     gone, _ = seen.remember("zebrafish is the word"), seen.remember("the ledger stays")
     seen.memories.delete(gone.id)
     assert b"zebrafish" in table_bytes()
-    seen._resources.scrub(thorough=True)
+    rewrite_tables(seen._resources.database)
     assert b"zebrafish" not in table_bytes()
     assert b"the ledger stays" in table_bytes()

@@ -21,6 +21,7 @@ from seenit.redaction import PLACEHOLDER, data_without_secrets
 from seenit.resources import Resources
 from seenit.search.change import Change
 from seenit.store import tables
+from seenit.store.rewriting import rewrite_tables
 from seenit.store.stored_text import redacted_values, text_columns
 from seenit.store.tables import fixes, habits, interactions, investigations, memories, problems, provenance, signatures
 from seenit.store.types import Row
@@ -62,7 +63,10 @@ def redact_store(resources: Resources, session_store: SessionStore, *, dry_run: 
             # They are computed again when they are next read.
             connection.execute(habits.delete())
         # Even if nothing changed: an earlier run may have been stopped just before this step.
-        resources.scrub(thorough=True)
+        if resources.database.is_sqlite:
+            resources.scrub()
+        else:
+            rewrite_tables(resources.database)
     return Redacted(tally.records, dict(tally.kinds.most_common()))
 
 

@@ -1,4 +1,4 @@
-"""Get deleted text out of the store's files.
+"""Get deleted text out of a SQLite store's files.
 
 SQLite zeroes a deleted row. But when it moves rows between pages it can leave a stale copy in a page's unused space,
 and only rewriting the file removes that. So the file is searched for such copies, and rewritten if there is one.
@@ -59,18 +59,14 @@ def noting_erased(connection: sa.Connection) -> Iterator[set[str]]:
         connection.exec_driver_sql(f"DROP TRIGGER temp.{name}")
 
 
-def scrub(database: Database, erased: Collection[str] | None = None, *, thorough: bool = False) -> bool:
+def scrub(database: Database, erased: Collection[str] | None = None) -> bool:
     """False if another process still reads the old pages. Without `erased` to search for, SQLite rewrites its file."""
     if not database.is_sqlite:
-        if thorough:
-            # A plain VACUUM would leave the old bytes in the pages' free space.
-            with database.read(patient=True) as connection:
-                connection.exec_driver_sql(f"VACUUM FULL {', '.join(metadata.tables)}")
         return True
     with database.write() as connection:
         for table in ("failures_words", "knowledge_words"):
             connection.exec_driver_sql(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
-    if erased is not None and not thorough:
+    if erased is not None:
         if not _empty_log(database):
             return False
         if not _has_stale_copy(Path(database.name), erased):
