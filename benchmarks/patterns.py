@@ -27,6 +27,8 @@ ANCHORED = {"match", "fullmatch"}
 METHODS = ANCHORED | {"search", "sub", "subn", "split", "findall", "finditer"}
 # Variables that hold only a few dozen characters, so that no pattern can be slow on them.
 SHORT_TEXTS = {"failures/values/signs.py": {"spot.before", "spot.after", "name"}}
+# Tables whose patterns are only ever tried at one position.
+MATCHED_TABLES = {"_ENVELOPES", "_FIXED_HEADERS", "_TIMED"}
 RULE_METHODS = {"follows": "", "precedes": "", "token_is": "fullmatch"}
 SHORT_SLICE = re.compile(r"\[:[1-4]?\d\d\]$")
 
@@ -53,7 +55,9 @@ def pattern_uses() -> list[Use]:
         name = f"seenit/{file}".removesuffix(".py").removesuffix("/__init__").replace("/", ".")
         names = vars(importlib.import_module(name))
         called += calls_in(file, ast.parse(path.read_text(encoding="utf-8")), names)
-        held += [Use(f"{file} {key}", one, "finditer") for key, value in names.items() for one in patterns_in(value)]
+        for key, value in names.items():
+            method = "match" if key in MATCHED_TABLES else "finditer"
+            held += [Use(f"{file} {key}", one, method) for one in patterns_in(value)]
         called += [use for key, value in names.items() for use in enclosed_in(f"{file} {key}", value)]
     seen = {use.pattern for use in called}
     uses = [*(use for use in called if use.method), *(use for use in held if use.pattern not in seen)]

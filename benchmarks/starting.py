@@ -125,6 +125,12 @@ def released_source(folder):
     return folder / "src"
 
 
+def columns(old, new):
+    """Each ratio is taken within one turn, since the machine's speed changes between turns."""
+    ratio = statistics.median(before / now for before, now in zip(old, new, strict=True))
+    return f"{statistics.median(old):8.0f}{statistics.median(new):8.0f}{ratio:8.2f}"
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("old", nargs="?", type=Path, help=f"the earlier release's src folder; default: {RELEASE}'s")
@@ -142,8 +148,8 @@ def main():
     print(f"Medians of {args.rounds}, in ms\n{'':26}{'on the clock':>24}{'on the processor':>24}")
     print(f"{'':26}" + f"{'old':>8}{'new':>8}{'ratio':>8}" * 2)
     for case in CASES:
-        old, new = (map(statistics.median, zip(*times[case, name], strict=True)) for name in versions)
-        print(f"{case:26}" + "".join(f"{a:8.0f}{b:8.0f}{a / b:8.2f}" for a, b in zip(old, new, strict=True)))
+        old, new = (zip(*times[case, name], strict=True) for name in versions)
+        print(f"{case:26}" + "".join(columns(*pair) for pair in zip(old, new, strict=True)))
 
 
 if __name__ == "__main__":

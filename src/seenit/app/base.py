@@ -65,7 +65,7 @@ class BaseSeenit(Importing, ABC):
 
         job = Job.here(command) if command else None
         finished = run_command(command)
-        log = finished.failure_text()
+        log = finished.failures()
         report = self.diagnose(log, service=service, env=env, release=release, user=user) if log else Report(())
         try:
             if job and log:

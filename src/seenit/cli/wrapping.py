@@ -51,7 +51,7 @@ def run(
     # The store is opened only now, so that no fault of ours can stop the command or change its status.
     report, lessons = None, None
     with never_failing("report on the failure"):
-        if log := finished.failure_text():
+        if log := finished.failures():
             _check_server_answers(settings)
             with opened_seenit(settings) as seen:
                 report = seen.diagnose(log, service=service, env=env, release=release)

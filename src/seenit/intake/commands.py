@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import IO
 
 from seenit.errors import InputError
-from seenit.failures.reading import read_failures
+from seenit.failures.reading import Tally
+from seenit.intake.junit import read_log_or_report
 
 _KEPT_BYTES = 8_000_000
 _FORWARDED = ("SIGINT", "SIGQUIT", "SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2")
@@ -28,13 +29,13 @@ class Finished:
     was_interrupted: bool
     command: Sequence[str]
 
-    def failure_text(self) -> str | None:
-        """What to diagnose: the output if it holds a failure, or else the bare fact that the command failed."""
+    def failures(self) -> Tally | str | None:
+        """What to diagnose: those in the output, or else the bare fact that the command failed."""
         if self.exit_code == 0 or self.was_interrupted:
             return None
         with suppress(InputError):
-            if read_failures(self.output).sightings():
-                return self.output
+            if (tally := read_log_or_report(self.output)).sightings():
+                return tally
         ending = f"signal {-self.exit_code}" if self.exit_code < 0 else f"exit code {self.exit_code}"
         return f"{Path(self.command[0]).name} failed with {ending}"
 

@@ -1,7 +1,5 @@
 """Undo what terminals, web pages and one-line transports do to text."""
 
-import html
-
 from seenit.support.regex import regex
 
 _ESCAPE = r"(?:\x1b|\^\[|\\(?:u001[bB]|x1[bB]|033|e)|#033|\u241b|\ufffd)"
@@ -32,6 +30,8 @@ def plain_lines(raw: str) -> list[str]:
     if text.startswith("**") and (bold := _BOLD.fullmatch(text.rstrip())):
         text = bold[1]
     if "&" in text:
+        import html
+
         text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
     if not (text.isascii() and text.isprintable()):
         text = _INVISIBLE.sub("", text).translate(_TYPOGRAPHY)

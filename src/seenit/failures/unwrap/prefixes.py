@@ -1,6 +1,7 @@
 """Take off what collectors and loggers put in front of a line."""
 
 import re
+from collections.abc import Iterator
 
 from seenit.failures.times import CLOCK, TIMESTAMP
 from seenit.failures.unwrap.header import LEVEL_WORD, read_header
@@ -8,51 +9,65 @@ from seenit.failures.unwrap.line import LEVELS, Level, Line
 from seenit.support.regex import regex
 
 _POD = r"[a-z][\w.-]*-[a-z0-9]{5}"
-# Each takes one space after it, so that the line keeps its own indentation.
+# Each layout comes with a sign, which every match of it holds. Compiling them all would take longer than a diagnosis.
+# An envelope takes one space after it, so that the line keeps its own indentation.
 _ENVELOPES = [
-    rf"(?P<stamp>{TIMESTAMP}) (?:stdout|stderr) [FP]",  # CRI
-    rf"(?:<\d+>)?(?!\d{{4}}/)(?P<stamp2>{TIMESTAMP}) (?!error )[a-z][\w.-]* (?P<stream>[\w./@-]+)(?:\[\d+\]:"
-    r"|(?<=[a-z]):(?<!error:))",  # syslog
-    rf"(?P<stamp3>{TIMESTAMP}) (?P<stream2>(?!error|warning)\w+\[[\w.]+\])"
-    r"(?::| \w+ \[info\])",  # platform routers
-    rf"(?P<stamp4>{TIMESTAMP}) \d{{4}}/\d\d/\d\d/\[\S+",  # log stream names
-    rf"(?P<stamp5>{TIMESTAMP}) \d\d[OE]\+?(?= |$)",  # CI stream numbers
-    r"\[(?P<stream3>pod/[^\]\s]+)\]",  # kubectl --prefix
-    rf"(?P<stream4>{_POD}-[a-z0-9]{{5}} [a-z][\w-]*"
-    rf"|[a-z][\w.-]*-[a-z0-9]{{8,10}}-[a-z0-9]{{5}} [a-z][\w-]*)",  # stern
-    r"(?:\d+\|)?(?P<stream5>[A-Za-z][\w.-]+) +\|(?!\|)",  # compose, foreman, pm2
-    r"\d+\|(?P<stream6>[\w.-]+)\|",
-    r"#\d+ \d+\.\d+|#\d+(?= ERROR| \[[\w -]*\d+/\d+\])",  # BuildKit
-    rf"\d+:[MSCX] (?P<stamp7>{TIMESTAMP}) [#*.-]",  # a process and its role
-    r"\[ *\d+\.\d{3,6}\]",  # seconds since boot
-    rf"[\w ()/,.-]+\t[\w ()/,.@-]+\t(?P<stamp6>{TIMESTAMP})",  # CI job and step columns
-    r"\[[0-9a-f]{8}-[0-9a-f-]{27}\]",  # a request's id
-    r"==\d+==|remote:|\[\d\d?\](?= )",
-]
-_ENVELOPE = regex(f"(?:{'|'.join(_ENVELOPES)})(?: |$)")
-# Patterns with a time are slow to compile, and most pasted errors need none of them.
-_HAS_A_CLOCK = regex(r"\d:\d\d:\d\d")
-_UNTIMED_ENVELOPE = regex(f"(?:{'|'.join(one for one in _ENVELOPES if TIMESTAMP not in one)})(?: |$)")
-_FIXED_HEADERS = [
-    regex(pattern)
-    for pattern in (
-        r"(?P<stamp>(?P<level>[IWEF])\d{4} [\d:.]+) +\d+ (?P<logger>[\w.-]+):\d+\] ?",  # klog
-        rf"(?P<stamp>\d\d-\d\d {CLOCK}) +\d+ +\d+ (?P<level>[VDIWEF]) (?P<logger>[^:]{{1,40}}?) *: ?",  # logcat
-        rf"(?:(?P<stamp>\d\d-\d\d {CLOCK}) )?(?P<level>[VDIWEFA])/(?P<logger>[\w.]{{2,40}}) *(?:\( *\d+\))?: ?",
-        rf"(?P<stamp>{TIMESTAMP}) +\d+-\d+/\S+ (?P<level>[VDIWEFA])/(?P<logger>[^:]{{1,40}}): ?",  # Android Studio
-        rf"(?P<stamp>{TIMESTAMP}) +\d+-\d+ +(?P<logger>\S+) +\S+ +(?P<level>[VDIWEFA])(?:  |$)",
-        rf"[DIWEF], \[(?P<stamp>{TIMESTAMP}) ?#\d+\] +(?P<level>[A-Z]+) -- (?P<logger>\w*): ?(?:\[[\w-]{{8,}}\] ?)*",
-        rf"\[(?P<stamp>{TIMESTAMP}):? (?P<level>{LEVEL_WORD.upper()})(?:/[\w-]+| +[\w:.]+)?\] ?",
-        rf"(?P<stamp>{TIMESTAMP}) \[(?P<level>[a-z]+)\] \d+#\d+: (?:\*\d+ )?",  # worker and connection numbers
-        rf"(?P<stamp>{TIMESTAMP})(?: \w{{1,20}}=\S++){{1,8}} (?P<level>DEBUG|INFO|WARN|ERROR|FATAL): ",  # job runners
-        r"(?P<stamp>\d\d?:\d\d[AP]M) (?P<level>DBG|INF|WRN|ERR|FTL) ",  # a console's short clock
-        # A database server's session prefix, whatever it is configured to hold.
-        rf"(?P<stamp>{TIMESTAMP})[^ ]{{0,200}}(?: [^ ]+){{0,4}}?[ :]"
-        r"(?:(?P<level>ERROR|FATAL|PANIC|WARNING|LOG):  |(?=(?:DETAIL|HINT|CONTEXT|STATEMENT|QUERY):  ))",
-        r"(?P<level>DEBUG|INFO|WARNING|ERROR|CRITICAL):(?P<logger>[\w.]+):",
+    (sign, regex(f"(?:{pattern})(?: |$)"))
+    for sign, pattern in (
+        (" std", rf"(?P<stamp>{TIMESTAMP}) (?:stdout|stderr) [FP]"),  # CRI
+        (
+            ":",
+            rf"(?:<\d+>)?(?!\d{{4}}/)(?P<stamp>{TIMESTAMP}) (?!error )[a-z][\w.-]* (?P<program>[\w./@-]+)(?:\[\d+\]:"
+            r"|(?<=[a-z]):(?<!error:))",
+        ),  # syslog
+        ("]", rf"(?P<stamp>{TIMESTAMP}) (?P<stream>(?!error|warning)\w+\[[\w.]+\])(?::| \w+ \[info\])"),  # routers
+        ("/[", rf"(?P<stamp>{TIMESTAMP}) \d{{4}}/\d\d/\d\d/\[\S+"),  # log stream names
+        (":", rf"(?P<stamp>{TIMESTAMP}) \d\d[OE]\+?(?= |$)"),  # CI stream numbers
+        ("[pod/", r"\[(?P<stream>pod/[^\]\s]+)\]"),  # kubectl --prefix
+        (
+            "-",
+            rf"(?P<stream>{_POD}-[a-z0-9]{{5}} [a-z][\w-]*|[a-z][\w.-]*-[a-z0-9]{{8,10}}-[a-z0-9]{{5}} [a-z][\w-]*)",
+        ),  # stern
+        (" |", r"(?:\d+\|)?(?P<stream>[A-Za-z][\w.-]+) +\|(?!\|)"),  # compose, foreman, pm2
+        ("|", r"\d+\|(?P<stream>[\w.-]+)\|"),
+        ("#", r"#\d+ \d+\.\d+|#\d+(?= ERROR| \[[\w -]*\d/\d+\])"),  # BuildKit
+        (":", rf"\d+:[MSCX] (?P<stamp>{TIMESTAMP}) [#*.-]"),  # a process and its role
+        ("]", r"\[ *\d+\.\d{3,6}\]"),  # seconds since boot
+        ("\t", rf"[\w ()/,.-]+\t[\w ()/,.@-]+\t(?P<stamp>{TIMESTAMP})"),  # CI job and step columns
+        ("]", r"\[[0-9a-f]{8}-[0-9a-f-]{27}\]"),  # a request's id
+        ("", r"==\d+==|remote:|\[\d\d?\](?= )"),
     )
 ]
-_UNTIMED_HEADERS = [header for header in _FIXED_HEADERS if TIMESTAMP not in header.pattern]
+_FIXED_HEADERS = [
+    (sign, regex(pattern))
+    for sign, pattern in (
+        ("]", r"(?P<stamp>(?P<level>[IWEF])\d{4} [\d:.]+) +\d+ (?P<logger>[\w.-]+):\d+\] ?"),  # klog
+        # Logcat and Android Studio.
+        ("-", rf"(?P<stamp>\d\d-\d\d {CLOCK}) +\d+ +\d+ (?P<level>[VDIWEF]) (?P<logger>[^:]{{1,40}}?) *: ?"),
+        ("/", rf"(?:(?P<stamp>\d\d-\d\d {CLOCK}) )?(?P<level>[VDIWEFA])/(?P<logger>[\w.]{{2,40}}) *(?:\( *\d+\))?: ?"),
+        ("/", rf"(?P<stamp>{TIMESTAMP}) +\d+-\d+/\S+ (?P<level>[VDIWEFA])/(?P<logger>[^:]{{1,40}}): ?"),
+        ("-", rf"(?P<stamp>{TIMESTAMP}) +\d+-\d+ +(?P<logger>\S+) +\S+ +(?P<level>[VDIWEFA])(?:  |$)"),
+        (
+            " -- ",
+            rf"[DIWEF], \[(?P<stamp>{TIMESTAMP}) ?#\d+\] +(?P<level>[A-Z]+) -- (?P<logger>\w*): ?"
+            r"(?:\[[\w-]{8,}\] ?)*",
+        ),
+        ("]", rf"\[(?P<stamp>{TIMESTAMP}):? (?P<level>{LEVEL_WORD.upper()})(?:/[\w-]+| +[\w:.]+)?\] ?"),
+        ("#", rf"(?P<stamp>{TIMESTAMP}) \[(?P<level>[a-z]+)\] \d+#\d+: (?:\*\d+ )?"),  # worker and connection numbers
+        # Job runners.
+        ("=", rf"(?P<stamp>{TIMESTAMP})(?: \w{{1,20}}=\S++){{1,8}} (?P<level>DEBUG|INFO|WARN|ERROR|FATAL): "),
+        ("M ", r"(?P<stamp>\d\d?:\d\d[AP]M) (?P<level>DBG|INF|WRN|ERR|FTL) "),  # a console's short clock
+        # A database server's session prefix, whatever it is configured to hold.
+        (
+            ":  ",
+            rf"(?P<stamp>{TIMESTAMP})[^ ]{{0,200}}(?: [^ ]+){{0,4}}?[ :]"
+            r"(?:(?P<level>ERROR|FATAL|PANIC|WARNING|LOG):  |(?=(?:DETAIL|HINT|CONTEXT|STATEMENT|QUERY):  ))",
+        ),
+        (":", r"(?P<level>DEBUG|INFO|WARNING|ERROR|CRITICAL):(?P<logger>[\w.]+):"),
+    )
+]
+_HAS_A_CLOCK = regex(r"\d:\d\d:\d\d")
+_TIMED = {pattern for _, pattern in (*_ENVELOPES, *_FIXED_HEADERS) if TIMESTAMP in pattern.pattern}
 # A package manager that starts every line of one report with its name and a level.
 _TOOL_LEVEL = regex(r"(?:npm|pnpm|yarn) (?P<level>ERR!|error|WARN|warn|notice)(?: |$)")
 _EVENT = regex(
@@ -83,7 +98,7 @@ def has_collectors_stamps(raw_lines: list[str]) -> bool:
 
 def without_stamp(raw: str, position: int) -> Line:
     stamp = _COLLECTED.match(raw)
-    if not stamp or _ENVELOPE.match(raw) or ((header := read_header(raw)).is_record and header.level[0].isalpha()):
+    if not stamp or any(_envelopes(raw)) or ((header := read_header(raw)).is_record and header.level[0].isalpha()):
         return Line(raw, position)
     return Line(raw[stamp.end() :], position, stamp["stamp"])
 
@@ -92,17 +107,12 @@ def strip_prefixes(line: Line) -> None:
     """Move everything in front of the message out of the line's text and into its other fields."""
     for _ in range(4):
         before, position = line.text, 0
-        has_a_clock = _HAS_A_CLOCK.search(before)
-        while (
-            envelope := _ENVELOPE.match(before, position) if has_a_clock else _UNTIMED_ENVELOPE.match(before, position)
-        ):
-            for name, value in envelope.groupdict().items():
-                if value and name.startswith("stamp"):
-                    line.stamp = line.stamp or value
-                elif value:
-                    line.stream = line.stream or value
-                    # Syslog's tag names the program, where a container's name only says which copy wrote.
-                    line.logger = line.logger or (value if name == "stream" else "")
+        for envelope in _envelopes(before):
+            parts = envelope.groupdict()
+            line.stamp = line.stamp or parts.get("stamp")
+            # Syslog's tag names the program, where a container's name only says which copy wrote.
+            line.stream = line.stream or parts.get("stream") or parts.get("program", "")
+            line.logger = line.logger or parts.get("program", "")
             position = envelope.end()
         line.text = before[position:]
         _ = _strip_event(line) or _strip_fixed_header(line) or _strip_header(line)
@@ -112,6 +122,19 @@ def strip_prefixes(line: Line) -> None:
             break
     if line.level is None and _ACCESS.search(line.text):
         line.level, line.is_record = Level.INFO, True
+
+
+def _possible(layouts: list[tuple[str, re.Pattern[str]]], text: str) -> list[re.Pattern[str]]:
+    has_a_clock = _HAS_A_CLOCK.search(text)
+    return [pattern for sign, pattern in layouts if sign in text and (has_a_clock or pattern not in _TIMED)]
+
+
+def _envelopes(text: str) -> Iterator[re.Match[str]]:
+    """Those that the text starts with, outermost first."""
+    position, patterns = 0, _possible(_ENVELOPES, text)
+    while envelope := next(filter(None, (pattern.match(text, position) for pattern in patterns)), None):
+        yield envelope
+        position = envelope.end()
 
 
 def _set_level(line: Line, word: str) -> None:
@@ -135,7 +158,7 @@ def _strip_fixed_header(line: Line) -> bool:
         _set_level(line, tool["level"])
         line.text = line.text[tool.end() :]
         return True
-    for pattern in _FIXED_HEADERS if _HAS_A_CLOCK.search(line.text) else _UNTIMED_HEADERS:
+    for pattern in _possible(_FIXED_HEADERS, line.text):
         if header := pattern.match(line.text):
             parts = header.groupdict()
             line.stamp = line.stamp or parts.get("stamp")
