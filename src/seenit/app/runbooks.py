@@ -13,9 +13,10 @@ from seenit.store.database import Database
 from seenit.store.tables import entries, memories
 
 # A runbook that is new or changed adds entries, so the latest entry's id tells whether an earlier answer still holds.
-# It is a subquery so that, with no runbook, the entries are not scanned.
+# It is a subquery so that, with no runbook, the entries are not scanned. The type is written out, because with a
+# parameter PostgreSQL comes to plan for the commonest type, and scans every memory.
 _LATEST_ENTRY = sa.select(sa.select(sa.func.max(entries.c.id)).scalar_subquery()).where(
-    sa.exists().where(memories.c.memory_type == MemoryType.PROCEDURE)
+    sa.exists().where(memories.c.memory_type == sa.literal_column(f"'{MemoryType.PROCEDURE}'"))
 )
 _MOST_REMEMBERED = 10_000
 _HAD_NONE: WeakKeyDictionary[Database, dict[str, int]] = WeakKeyDictionary()
