@@ -97,9 +97,7 @@ class Database:
                 # IMMEDIATE, because a reader that later writes can fail at once instead of waiting its turn.
                 with self.waiting_at_most(connection, left):
                     connection.exec_driver_sql("BEGIN IMMEDIATE")
-                # This loads a schema that another connection has changed, as VACUUM does. If a statement that touches
-                # the full-text index is the first to notice, SQLite 3.40 fails it with "no such table".
-                connection.exec_driver_sql("SELECT 1 FROM sqlite_master LIMIT 1").all()
+                sqlite_engine.load_schema(connection)
             else:
                 begin = f"BEGIN; SET LOCAL lock_timeout = {round(left * 1000)}"
                 locking = f"; SELECT pg_advisory_xact_lock({crc32(f'seenit {lock}'.encode())})" if lock else ""

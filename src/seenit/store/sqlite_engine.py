@@ -53,6 +53,17 @@ def was_changed_under(connection: sa.Connection) -> bool:
     return isinstance(driver, _Unlocked) and driver.path.stat().st_mtime_ns != driver.changed_at
 
 
+def load_schema(connection: sa.Connection) -> None:
+    """Notice that another connection has changed the schema, as VACUUM does.
+
+    If a statement that touches the full-text index is the first to notice, SQLite 3.40 fails it with "no such table".
+    """
+    driver = connection.connection.driver_connection
+    assert driver
+    # Every write pays for this, so it goes straight to the driver.
+    driver.execute("SELECT 1 FROM sqlite_master LIMIT 1").fetchall()
+
+
 def copy_store(path: Path, target: Path) -> None:
     if has_orphaned_log(path):
         shutil.copyfile(path, target)
