@@ -15,8 +15,7 @@ from seenit.failures.specificity import names_in, particular_tokens
 from seenit.failures.vagueness import is_a_bare_status
 from seenit.failures.values import tokenize
 from seenit.memories.documents import mitigation_of, title_of, titles_of
-from seenit.memories.filters import visible_to
-from seenit.memories.model import MemoryType
+from seenit.memories.filters import IS_RUNBOOK, visible_to
 from seenit.memories.rows import sources_of
 from seenit.memories.sections import split_front_matter
 from seenit.problems.runbook import Runbook
@@ -33,7 +32,6 @@ _WHOLE_ERROR = 1_000
 _SHORTEST_PHRASE = 4
 _PLACEHOLDER = regex(r"<[\w -]{1,40}>|\{\{[^{}]{1,60}\}\}|\$\{?[A-Z_]{2,40}\}?|\.\.\.|…")
 _WORD = regex(r"[^\W\d_]{2,}")
-_PROCEDURE = memories.c.memory_type == MemoryType.PROCEDURE
 _CONTENTS = (
     sa.select(entries.c.id, entries.c.memory_id, memories.c.content)
     .join(memories)
@@ -44,7 +42,7 @@ _CONTENTS = (
 def search_runbooks(resources: Resources, failure: Failure, signature: Signature) -> Runbook | None:
     """A diagnosis is passed on to others, so only the team's runbooks are looked at."""
     lines = _lines_of(failure)
-    where = Filter(problems=False, memories=sa.and_(visible_to("", resources.clock()), _PROCEDURE))
+    where = Filter(problems=False, memories=sa.and_(visible_to("", resources.clock()), IS_RUNBOOK))
     query = dict.fromkeys(terms_of(" ".join(lines)), 1.0)
     with resources.database.read() as connection:
         ids = resources.index.match_words(connection, Corpus.KNOWLEDGE, query, where, _CANDIDATES).entry_ids

@@ -6,18 +6,15 @@ import sqlalchemy as sa
 
 from seenit.failures.model import Failure
 from seenit.failures.signature import Signature, signature_of
-from seenit.memories.model import MemoryType
+from seenit.memories.filters import IS_RUNBOOK
 from seenit.problems.runbook import Runbook
 from seenit.resources import Resources
 from seenit.store.database import Database
-from seenit.store.tables import entries, memories
+from seenit.store.tables import entries
 
 # A runbook that is new or changed adds entries, so the latest entry's id tells whether an earlier answer still holds.
-# It is a subquery so that, with no runbook, the entries are not scanned. The type is written out, because with a
-# parameter PostgreSQL comes to plan for the commonest type, and scans every memory.
-_LATEST_ENTRY = sa.select(sa.select(sa.func.max(entries.c.id)).scalar_subquery()).where(
-    sa.exists().where(memories.c.memory_type == sa.literal_column(f"'{MemoryType.PROCEDURE}'"))
-)
+# It is a subquery so that, with no runbook, the entries are not scanned.
+_LATEST_ENTRY = sa.select(sa.select(sa.func.max(entries.c.id)).scalar_subquery()).where(sa.exists().where(IS_RUNBOOK))
 _MOST_REMEMBERED = 10_000
 _HAD_NONE: WeakKeyDictionary[Database, dict[str, int]] = WeakKeyDictionary()
 

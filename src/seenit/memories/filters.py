@@ -16,6 +16,9 @@ from seenit.store.review_tables import kept_memories
 from seenit.store.tables import memories, tags
 from seenit.store.types import Condition
 
+# Written into the statement: with a parameter, PostgreSQL comes to plan for the commonest type, and scans every memory.
+IS_RUNBOOK = memories.c.memory_type == sa.literal(MemoryType.PROCEDURE.value, literal_execute=True)
+
 _BOUNDS: dict[str, tuple[sa.ColumnElement[Any], Any]] = {
     "min_confidence": (memories.c.confidence, operator.ge),
     "max_confidence": (memories.c.confidence, operator.le),
